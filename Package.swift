@@ -1,0 +1,81 @@
+// swift-tools-version:6.0
+import PackageDescription
+
+/// A C library of the system, with the names of its Debian and Homebrew packages.
+func system(_ name: String, pkgConfig: String?, apt: String, brew: String? = nil) -> Target {
+    let providers: [SystemPackageProvider] = [.apt([apt])] + (brew.map { [.brew([$0])] } ?? [])
+    return .systemLibrary(name: name, path: "Sources/System/\(name)", pkgConfig: pkgConfig, providers: providers)
+}
+
+/// Apps on Apple's platforms link no C library of ours.
+func onLinux(_ name: String) -> Target.Dependency { .target(name: name, condition: .when(platforms: [.linux])) }
+
+func tests(of module: String, using others: [Target.Dependency] = []) -> Target {
+    .testTarget(name: module + "Tests", dependencies: [.target(name: module), "TestSupport"] + others)
+}
+
+let pageFiles = [
+    "layout.html", "style.css", "ceremony.js", "signin.html", "signin.js", "consent.html", "enrol.html", "enrol.js",
+    "message.html", "device.html", "logout.html", "account.html", "account.js", "recover.html", "signup.html",
+]
+
+let package = Package(
+    name: "Latchkey",
+    platforms: [.iOS(.v16), .macOS(.v13)],
+    products: [
+        .executable(name: "latchkey", targets: ["LatchkeyCLI"]),
+        .library(name: "LatchkeyKit", targets: ["LatchkeyKit"]),
+        .library(name: "LatchkeyVerify", targets: ["LatchkeyVerify"]),
+        .library(name: "LatchkeyUAF", targets: ["LatchkeyUAF"]),
+        .library(name: "LatchkeySecurityKey", targets: ["LatchkeySecurityKey"]),
+        .library(name: "LatchkeyHID", targets: ["LatchkeyHID"]),
+        .library(name: "LatchkeyPCSC", targets: ["LatchkeyPCSC"]),
+        .library(name: "LatchkeyHTTPClient", targets: ["LatchkeyHTTPClient"]),
+        .library(name: "LatchkeyTesting", targets: ["LatchkeyTesting"]),
+    ],
+    targets: [
+        system("COpenSSL", pkgConfig: "libcrypto", apt: "libssl-dev", brew: "openssl@3"),
+        system("CMicroHTTPD", pkgConfig: "libmicrohttpd", apt: "libmicrohttpd-dev", brew: "libmicrohttpd"),
+        system("CCurl", pkgConfig: "libcurl", apt: "libcurl4-openssl-dev"),
+        system("CSQLite", pkgConfig: "sqlite3", apt: "libsqlite3-dev", brew: "sqlite"),
+        system("CQREncode", pkgConfig: "libqrencode", apt: "libqrencode-dev", brew: "qrencode"),
+        system("CPublicSuffix", pkgConfig: "libpsl", apt: "libpsl-dev"),
+        system("CZlib", pkgConfig: "zlib", apt: "zlib1g-dev"),
+        system("CHIDAPI", pkgConfig: "hidapi-hidraw", apt: "libhidapi-dev"),
+        // The pkg-config files of these two hold flags that SwiftPM warns about, so neither is used.
+        system("CUTF8Proc", pkgConfig: nil, apt: "libutf8proc-dev", brew: "utf8proc"),
+        .target(name: "CPCSC", path: "Sources/System/CPCSC", linkerSettings: [.linkedLibrary("pcsclite")]),
+
+        .target(name: "LatchkeyCoding"),
+        .target(name: "LatchkeyCrypto", dependencies: ["LatchkeyCoding", onLinux("COpenSSL")]),
+        .target(name: "LatchkeyCore", dependencies: ["LatchkeyCoding", "LatchkeyCrypto"]),
+        .target(name: "LatchkeyHTTPServer", dependencies: ["LatchkeyCore", "CMicroHTTPD"]),
+        .target(name: "LatchkeyHTTPClient", dependencies: ["LatchkeyCore", onLinux("CCurl")]),
+        .target(name: "LatchkeyVerify", dependencies: ["LatchkeyCore"]),
+        .target(
+            name: "LatchkeyUAF", dependencies: ["LatchkeyCore", onLinux("CPublicSuffix")],
+            resources: [.embedInCode("DOM/fido-uaf.js")]),
+        .target(name: "LatchkeySecurityKey", dependencies: ["LatchkeyCore", onLinux("CZlib")]),
+        .target(name: "LatchkeyHID", dependencies: ["LatchkeySecurityKey", onLinux("CHIDAPI")]),
+        .target(name: "LatchkeyPCSC", dependencies: ["LatchkeySecurityKey", onLinux("CPCSC")]),
+        .target(name: "LatchkeyKit", dependencies: ["LatchkeyCore", "LatchkeyHTTPClient", "LatchkeyUAF"]),
+        .target(name: "LatchkeyStore", dependencies: ["LatchkeyCore", "CSQLite"]),
+        .target(name: "LatchkeyTesting", dependencies: ["LatchkeyKit", "LatchkeySecurityKey"]),
+        .target(
+            name: "LatchkeyServer", dependencies: ["LatchkeyStore", "LatchkeyVerify", "CQREncode", "CUTF8Proc"],
+            resources: pageFiles.map { .embedInCode("Pages/Files/\($0)") }),
+        .executableTarget(
+            name: "LatchkeyCLI",
+            dependencies: ["LatchkeyServer", "LatchkeyHTTPServer", "LatchkeyTesting", "LatchkeyHID", "LatchkeyPCSC"]),
+
+        .target(name: "TestSupport", dependencies: ["LatchkeyCore"], path: "Tests/TestSupport"),
+        tests(of: "LatchkeyCore"),
+        tests(of: "LatchkeyHTTPClient"),
+        tests(of: "LatchkeyVerify", using: ["LatchkeyTesting"]),
+        tests(of: "LatchkeyUAF", using: ["LatchkeyVerify"]),
+        tests(of: "LatchkeySecurityKey", using: ["LatchkeyTesting", "LatchkeyVerify"]),
+        tests(of: "LatchkeyKit", using: ["LatchkeyTesting"]),
+        tests(of: "LatchkeyStore"),
+        tests(of: "LatchkeyServer", using: ["LatchkeyTesting"]),
+    ]
+)

@@ -1,0 +1,63 @@
+import LatchkeyCore
+
+/// The operands and options that one command was given.
+struct Invocation: Sendable {
+    /// As many as the command requires, and perhaps its optional ones.
+    private(set) var operands: [String] = []
+    private var options: [String: [String]] = [:]
+    let environment = ProcessInfo.processInfo.environment.filter { !$0.value.isEmpty }
+
+    init(_ arguments: some Sequence<String>, for command: Command) throws {
+        var rest = Array(arguments)[...]
+        while let argument = rest.popFirst() {
+            if argument == "--" {
+                operands += rest
+                break
+            } else if argument.hasPrefix("--") || argument == "-h" {
+                try take(argument == "-h" ? "help" : String(argument.dropFirst(2)), from: &rest, for: command)
+            } else {
+                operands.append(argument)
+            }
+        }
+        guard !has("help") else { return }
+        if let missing = command.operands.dropFirst(operands.count).first, !missing.hasPrefix("[") {
+            throw UsageError("\(missing) is missing")
+        }
+        guard operands.count <= command.operands.count else { throw UsageError("there are too many arguments") }
+    }
+
+    func has(_ name: String) -> Bool { options[name] != nil }
+    func value(_ name: String) -> String? { options[name]?.first }
+    func values(_ name: String) -> [String] { options[name] ?? [] }
+
+    func require(_ name: String) throws -> String {
+        guard let value = value(name) else { throw UsageError("--\(name) is missing") }
+        return value
+    }
+
+    /// The option's value as `read` takes it. `kind` finishes the sentence "--name must be".
+    func value<Value>(_ name: String, as kind: String, _ read: (String) throws -> Value?) throws -> Value? {
+        guard let text = value(name) else { return nil }
+        guard let value = try? read(text) else { throw UsageError("--\(name) must be \(kind)") }
+        return value
+    }
+
+    /// Prints a result: the JSON with `--json`, or else the text.
+    func report(_ json: some JSONRepresentable, text: @autoclosure () -> String) {
+        Terminal.result(has("json") ? json.jsonText : text())
+    }
+
+    private mutating func take(_ spelling: String, from rest: inout ArraySlice<String>, for command: Command) throws {
+        let parts = spelling.split(atByte: "=", limit: 1, keepingEmpty: true)
+        guard let option = (command.options + [.help]).first(where: { $0.name == parts.first }) else {
+            throw UsageError("there is no option --\(parts.first ?? "")")
+        }
+        guard option.isRepeatable || !has(option.name) else { throw UsageError("--\(option.name) is given twice") }
+        let inline = parts.dropFirst().first
+        guard option.value != nil || inline == nil else { throw UsageError("--\(option.name) takes no value") }
+        guard let value = option.value == nil ? "" : inline ?? rest.popFirst() else {
+            throw UsageError("--\(option.name) needs a value")
+        }
+        options[option.name, default: []].append(value)
+    }
+}

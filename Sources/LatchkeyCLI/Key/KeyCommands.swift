@@ -1,0 +1,3 @@
+enum KeyCommands {
+    static let all: [Command] = []
+}

@@ -1,0 +1,51 @@
+import LatchkeyCore
+
+#if canImport(Glibc)
+    import Glibc
+#else
+    import Darwin
+#endif
+
+@main
+enum Latchkey {
+    private static let root = Command(
+        name: "latchkey", summary: "Passwordless sign-in for native apps, bound to a device.",
+        subcommands: LoginCommands.all + [
+            Command(name: "key", summary: "Use a security key.", subcommands: KeyCommands.all),
+            Command(
+                name: "verify", summary: "Explain and verify a captured message, offline.",
+                subcommands: VerifyCommands.all + UAFVerifyCommands.all),
+        ])
+
+    static func main() async {
+        signal(SIGPIPE, SIG_IGN)
+        var (command, path) = (root, root.name)
+        var arguments = CommandLine.arguments.dropFirst()
+        while let next = command.subcommands.first(where: { $0.name == arguments.first }) {
+            (command, path) = (next, "\(path) \(next.name)")
+            arguments.removeFirst()
+        }
+        do {
+            try await run(command, path: path, arguments: arguments)
+        } catch let error as UsageError {
+            Terminal.note("\(path): \(error.description.printable()). See '\(path) --help'.")
+            exit(2)
+        } catch {
+            Terminal.note("\(path): \(String(describing: error).printable(limit: 2000))")
+            exit(1)
+        }
+    }
+
+    private static func run(_ command: Command, path: String, arguments: ArraySlice<String>) async throws {
+        guard let run = command.run else {
+            guard let word = arguments.first else {
+                Terminal.note(command.help(path: path))
+                exit(2)
+            }
+            guard ["--help", "-h", "help"].contains(word) else { throw UsageError("there is no command \(word)") }
+            return Terminal.result(command.help(path: path))
+        }
+        let invocation = try Invocation(arguments, for: command)
+        try await invocation.has("help") ? Terminal.result(command.help(path: path)) : run(invocation)
+    }
+}

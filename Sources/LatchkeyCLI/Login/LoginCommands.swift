@@ -1,0 +1,3 @@
+enum LoginCommands {
+    static let all: [Command] = []
+}

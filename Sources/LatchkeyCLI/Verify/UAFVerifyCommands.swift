@@ -1,0 +1,3 @@
+enum UAFVerifyCommands {
+    static let all: [Command] = []
+}

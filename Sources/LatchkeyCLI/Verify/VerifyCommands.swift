@@ -1,0 +1,3 @@
+enum VerifyCommands {
+    static let all: [Command] = []
+}

@@ -1,0 +1,61 @@
+extension CBOR {
+    package static let maximumDepth = 16
+
+    /// Reads one whole item. Forms that are not canonical are accepted, as real keys send them; a repeated map key
+    /// is not.
+    package init(decoding bytes: [UInt8]) throws {
+        var reader = ByteReader(bytes, subject: "the CBOR")
+        try self.init(from: &reader)
+        try reader.expectEnd()
+    }
+
+    /// Reads one item, and leaves what follows it.
+    package init(from reader: inout ByteReader) throws {
+        self = try Self.item(from: &reader, depth: 0)
+    }
+
+    private static func item(from reader: inout ByteReader, depth: Int) throws -> CBOR {
+        guard depth <= maximumDepth else { throw MalformedInput("the CBOR is nested over \(maximumDepth) levels deep") }
+        let start = reader.offset
+        let head = try reader.byte()
+        let argument = try argument(head & 31, from: &reader)
+        switch head >> 5 {
+        case 0, 1:
+            guard let value = Int64(exactly: argument) else { throw MalformedInput("a CBOR integer is too large") }
+            return .integer(head >> 5 == 0 ? value : ~value)
+        case 2:
+            return .bytes(try reader.bytes(argument))
+        case 3:
+            guard let text = String(strictUTF8: try reader.bytes(argument)) else {
+                throw MalformedInput("a CBOR string is not UTF-8")
+            }
+            return .text(text)
+        case 4:
+            // The count is the sender's word, so nothing is reserved for it.
+            var items: [CBOR] = []
+            for _ in 0..<argument { items.append(try item(from: &reader, depth: depth + 1)) }
+            return .array(items)
+        case 5:
+            var entries: [CBOR: CBOR] = [:]
+            for _ in 0..<argument {
+                let key = try item(from: &reader, depth: depth + 1)
+                guard entries.updateValue(try item(from: &reader, depth: depth + 1), forKey: key) == nil else {
+                    throw MalformedInput("a CBOR map has the same key twice")
+                }
+            }
+            return .map(entries)
+        case 6:
+            throw MalformedInput("CBOR tags are not allowed here")
+        default:
+            return [0xF4: .bool(false), 0xF5: .bool(true), 0xF6: .null][head] ?? .other(reader.consumed(since: start))
+        }
+    }
+
+    private static func argument(_ size: UInt8, from reader: inout ByteReader) throws -> UInt64 {
+        switch size {
+        case ..<24: UInt64(size)
+        case 24...27: try reader.bytes(1 << Int(size - 24)).reduce(0) { $0 << 8 | UInt64($1) }
+        default: throw MalformedInput("CBOR of indefinite length is not allowed here")
+        }
+    }
+}

@@ -1,0 +1,46 @@
+/// A value that can stand in `JSON.Object([...])`.
+package protocol JSONRepresentable {
+    var json: JSON { get }
+}
+
+extension JSON.Object {
+    /// Builds an object, and leaves out the members whose value is nil.
+    ///
+    ///     JSON.Object(["sub": user.id, "email": user.email, "cnf": JSON.Object(["jkt": thumbprint])])
+    package init(_ pairs: KeyValuePairs<String, (any JSONRepresentable)?>) {
+        for (name, value) in pairs { self[name] = value?.json }
+    }
+
+    /// This object with the members of another added, or replaced.
+    package func merging(_ other: JSON.Object) -> JSON.Object {
+        other.members.reduce(into: self) { $0[$1.name] = $1.value }
+    }
+}
+
+extension JSON: JSONRepresentable {
+    package var json: JSON { self }
+}
+
+extension JSON.Object: JSONRepresentable {
+    package var json: JSON { .object(self) }
+}
+
+extension String: JSONRepresentable {
+    package var json: JSON { .string(self) }
+}
+
+extension Bool: JSONRepresentable {
+    package var json: JSON { .bool(self) }
+}
+
+extension Int: JSONRepresentable {
+    package var json: JSON { .integer(Int64(self)) }
+}
+
+extension Int64: JSONRepresentable {
+    package var json: JSON { .integer(self) }
+}
+
+extension Array: JSONRepresentable where Element: JSONRepresentable {
+    package var json: JSON { .array(map(\.json)) }
+}

@@ -1,0 +1,75 @@
+extension JSON {
+    /// A type that a member is expected to have, and its name for an error.
+    package struct Shape<Value>: Sendable {
+        package let name: String
+        package let read: @Sendable (JSON) -> Value?
+
+        package init(_ name: String, read: @escaping @Sendable (JSON) -> Value?) {
+            self.name = name
+            self.read = read
+        }
+
+        package static func list<Item>(of item: Shape<Item>) -> Self where Value == [Item] {
+            Self("a list in which each item is \(item.name)") { json in
+                guard let items = json.array else { return nil }
+                let values = items.compactMap(item.read)
+                return values.count == items.count ? values : nil
+            }
+        }
+    }
+
+    /// `subject` names the value in an error, as in "the credential".
+    package func requireObject(_ subject: String) throws -> Object {
+        guard let object else { throw MalformedInput("\(subject) must be a JSON object") }
+        return object
+    }
+}
+
+extension JSON.Shape<String> {
+    package static var string: Self { Self("a string") { $0.string } }
+}
+
+extension JSON.Shape<Bool> {
+    package static var bool: Self { Self("true or false") { $0.bool } }
+}
+
+extension JSON.Shape<Int64> {
+    package static var integer: Self { Self("a whole number") { $0.integer } }
+}
+
+extension JSON.Shape<JSON.Object> {
+    package static var object: Self { Self("an object") { $0.object } }
+}
+
+extension JSON.Shape<[JSON]> {
+    package static var array: Self { Self("a list") { $0.array } }
+}
+
+extension JSON.Shape<[UInt8]> {
+    /// Base64 of either alphabet, padded or not.
+    package static var bytes: Self { Self("base64url") { $0.string.flatMap { try? [UInt8](anyBase64: $0) } } }
+}
+
+extension JSON.Object {
+    package init(parsing bytes: some Collection<UInt8>) throws {
+        self = try JSON(parsing: bytes).requireObject("the text")
+    }
+
+    /// Nil when the member is absent or null. A member of another type is an error, never taken for absent.
+    package func optional<Value>(_ name: String, _ shape: JSON.Shape<Value>) throws -> Value? {
+        guard let member = self[name], member != .null else { return nil }
+        guard let value = shape.read(member) else { throw MalformedInput("\"\(name)\" must be \(shape.name)") }
+        return value
+    }
+
+    package func require<Value>(_ name: String, _ shape: JSON.Shape<Value>) throws -> Value {
+        guard let value = try optional(name, shape) else { throw MalformedInput("\"\(name)\" is missing") }
+        return value
+    }
+
+    package func refuseMembers(otherThan known: [String]) throws {
+        guard let unknown = members.first(where: { !known.containsSameBytes(as: $0.name) }) else { return }
+        throw MalformedInput(
+            "\"\(unknown.name.printable(limit: 40))\" is not known here; use \(known.joined(separator: ", "))")
+    }
+}

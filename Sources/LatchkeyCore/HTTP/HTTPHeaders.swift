@@ -1,0 +1,38 @@
+/// Header fields, in order. Names are compared without regard to case.
+public struct HTTPHeaders: Sendable, ExpressibleByDictionaryLiteral {
+    public private(set) var fields: [(name: String, value: String)] = []
+
+    public init(dictionaryLiteral fields: (String, String)...) {
+        self.fields = fields
+    }
+
+    /// The field's value. Several fields of one name are joined with commas, as RFC 9110 defines.
+    public subscript(name: String) -> String? {
+        get {
+            let values = all(name)
+            return values.isEmpty ? nil : values.joined(separator: ", ")
+        }
+        set {
+            fields.removeAll { Self.isSameName($0.name, name) }
+            if let newValue { append(name, newValue) }
+        }
+    }
+
+    public mutating func append(_ name: String, _ value: String) {
+        fields.append((name, value))
+    }
+
+    package func all(_ name: String) -> [String] {
+        fields.filter { Self.isSameName($0.name, name) }.map(\.value)
+    }
+
+    /// `Content-Type` in lower case, without its parameters.
+    package var mediaType: String? {
+        self["Content-Type"]?.split(atByte: ";", limit: 1, keepingEmpty: true).first?.trimmed.asciiLowercased
+    }
+
+    private static func isSameName(_ left: String, _ right: String) -> Bool {
+        left.utf8.count == right.utf8.count
+            && left.utf8.elementsEqual(right.utf8) { $0 == $1 || ($0.isASCIILetter && $0 ^ $1 == 0x20) }
+    }
+}

@@ -1,0 +1,7 @@
+/// Whatever makes and uses WebAuthn credentials for an app: the platform, a security key, or software in a test.
+///
+/// `origin` is the service's web origin. A platform that writes its own into the client data may ignore it.
+public protocol PasskeyProvider: Sendable {
+    func createCredential(_ options: CreationOptions, origin: String) async throws -> RegistrationResponse
+    func getAssertion(_ options: RequestOptions, origin: String) async throws -> AuthenticationResponse
+}

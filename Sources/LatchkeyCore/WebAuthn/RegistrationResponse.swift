@@ -1,0 +1,41 @@
+/// A new WebAuthn credential as the client reports it, not yet verified.
+public struct RegistrationResponse: Sendable, Equatable, JSONRepresentable {
+    public var credentialID: [UInt8]
+    public var clientDataJSON: [UInt8]
+    public var attestationObject: [UInt8]
+    public var transports: [String] = []
+    public var authenticatorAttachment: String?
+    public var clientExtensionResults = JSON.Object()
+
+    public init(credentialID: [UInt8], clientDataJSON: [UInt8], attestationObject: [UInt8]) {
+        self.credentialID = credentialID
+        self.clientDataJSON = clientDataJSON
+        self.attestationObject = attestationObject
+    }
+
+    /// Reads `RegistrationResponseJSON`. The members that only repeat the attestation object are not believed.
+    public init(json: JSON) throws {
+        let envelope = try CredentialEnvelope(json: json)
+        try self.init(
+            credentialID: envelope.id, clientDataJSON: envelope.response.require("clientDataJSON", .bytes),
+            attestationObject: envelope.response.require("attestationObject", .bytes))
+        transports = try envelope.response.optional("transports", .list(of: .string)) ?? []
+        authenticatorAttachment = envelope.attachment
+        clientExtensionResults = envelope.extensionResults
+    }
+
+    public var json: JSON {
+        let authenticatorData = (try? CBOR(decoding: attestationObject))?["authData"]?.bytes
+        let key = authenticatorData.flatMap { try? AuthenticatorData(decoding: $0) }?.credential?.publicKey
+        let response = JSON.Object([
+            "clientDataJSON": clientDataJSON.base64URL, "attestationObject": attestationObject.base64URL,
+            "authenticatorData": authenticatorData?.base64URL, "transports": transports,
+            "publicKey": key.flatMap { try? PublicKey(cose: $0) }?.spki.base64URL,
+            "publicKeyAlgorithm": key?[3]?.integer,
+        ])
+        return CredentialEnvelope(
+            id: credentialID, response: response, attachment: authenticatorAttachment,
+            extensionResults: clientExtensionResults
+        ).json
+    }
+}

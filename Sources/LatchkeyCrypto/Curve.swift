@@ -1,0 +1,32 @@
+import LatchkeyCoding
+
+package enum Curve: String, Sendable, CaseIterable {
+    case p256 = "P-256"
+    case p384 = "P-384"
+    case p521 = "P-521"
+    case secp256k1
+
+    package var coordinateByteCount: Int {
+        switch self {
+        case .p256, .secp256k1: 32
+        case .p384: 48
+        case .p521: 66
+        }
+    }
+
+    var oid: DER {
+        switch self {
+        case .p256: .oid(1, 2, 840, 10045, 3, 1, 7)
+        case .p384: .oid(1, 3, 132, 0, 34)
+        case .p521: .oid(1, 3, 132, 0, 35)
+        case .secp256k1: .oid(1, 3, 132, 0, 10)
+        }
+    }
+}
+
+package enum EdwardsCurve: String, Sendable, CaseIterable {
+    case ed25519 = "Ed25519"
+    case ed448 = "Ed448"
+
+    var oid: DER { self == .ed25519 ? .oid(1, 3, 101, 112) : .oid(1, 3, 101, 113) }
+}

@@ -1,0 +1,22 @@
+import CQREncode
+
+package struct QRCode: Sendable {
+    /// The light border that scanners need, in modules.
+    package static let margin = 4
+
+    package let size: Int
+    private let modules: [Bool]
+
+    /// Nil when the text is too long for a QR code.
+    package init?(_ text: String) {
+        guard let code = QRcode_encodeString8bit(text, 0, QR_ECLEVEL_M) else { return nil }
+        defer { QRcode_free(code) }
+        size = Int(code.pointee.width)
+        modules = UnsafeBufferPointer(start: code.pointee.data, count: size * size).map { $0 & 1 == 1 }
+    }
+
+    /// Everything outside the code is light.
+    package func isDark(_ x: Int, _ y: Int) -> Bool {
+        (0..<size).contains(x) && (0..<size).contains(y) && modules[y * size + x]
+    }
+}

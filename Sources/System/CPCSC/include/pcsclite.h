@@ -1,0 +1,2 @@
+// pcsc-lite includes its own headers without their folder.
+#include <PCSC/pcsclite.h>
