@@ -1,0 +1,15 @@
+/// What a relying party stores about a credential.
+public struct CredentialRecord: Sendable, Equatable {
+    public var id: [UInt8]
+    public var userHandle: [UInt8]
+    /// A COSE_Key.
+    public var publicKey: [UInt8]
+    public var signCount: UInt32
+
+    public init(id: [UInt8], userHandle: [UInt8], publicKey: [UInt8], signCount: UInt32) {
+        self.id = id
+        self.userHandle = userHandle
+        self.publicKey = publicKey
+        self.signCount = signCount
+    }
+}
