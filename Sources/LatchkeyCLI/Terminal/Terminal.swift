@@ -47,15 +47,6 @@ enum Terminal {
 
     /// Unbuffered, so that a program reading a pipe sees each line at once.
     private static func write(_ text: String, to descriptor: Int32) {
-        var rest = text.bytes[...]
-        while !rest.isEmpty {
-            let count = rest.withUnsafeBytes { systemWrite(descriptor, $0) }
-            guard count > 0 || errno == EINTR else { return }
-            rest = rest.dropFirst(max(0, count))
-        }
+        SystemFile.writeAll(text.bytes, to: descriptor)
     }
-}
-
-private func systemWrite(_ descriptor: Int32, _ bytes: UnsafeRawBufferPointer) -> Int {
-    write(descriptor, bytes.baseAddress, bytes.count)
 }

@@ -1,0 +1,77 @@
+#if canImport(Glibc)
+    import Glibc
+#else
+    import Darwin
+#endif
+
+/// A call to the operating system failed.
+package struct SystemFailure: Error, CustomStringConvertible {
+    package let code: Int32
+    package let description: String
+
+    /// `action` finishes the words "cannot".
+    package init(_ action: String, code: Int32 = errno) {
+        self.code = code
+        description = "cannot \(action): \(String(cString: strerror(code)))"
+    }
+}
+
+/// Blocking file calls whose errors name the file and the cause in one line.
+package enum SystemFile {
+    package static func read(_ path: String, limit: Int) throws -> [UInt8] {
+        let descriptor = open(path, O_RDONLY | O_CLOEXEC)
+        guard descriptor >= 0 else { throw SystemFailure("read \(path)") }
+        defer { close(descriptor) }
+        var bytes: [UInt8] = []
+        var chunk = [UInt8](repeating: 0, count: 1 << 16)
+        while bytes.count <= limit {
+            let count = readSome(descriptor, &chunk)
+            if count == 0 { return bytes }
+            guard count > 0 || errno == EINTR else { throw SystemFailure("read \(path)") }
+            bytes += chunk.prefix(max(0, count))
+        }
+        throw SystemFailure("read \(path)", code: EFBIG)
+    }
+
+    /// Makes the folder, for its owner alone, unless it is there already.
+    package static func makeFolder(_ path: String) throws {
+        let parent = URL(fileURLWithPath: path).deletingLastPathComponent().path
+        try? FileManager.default.createDirectory(atPath: parent, withIntermediateDirectories: true)
+        guard mkdir(path, 0o700) == 0 || errno == EEXIST, access(path + "/.", W_OK) == 0 else {
+            throw SystemFailure("write to the folder \(path)")
+        }
+    }
+
+    /// Makes a file for its owner alone, whole and durably. One that is there already is left as it is.
+    package static func createIfMissing(_ path: String, contents: [UInt8]) throws {
+        guard access(path, F_OK) != 0 else { return }
+        let draft = "\(path).\(Random.bytes(6).hex)"
+        let descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0o600)
+        guard descriptor >= 0 else { throw SystemFailure("write \(path)") }
+        defer {
+            close(descriptor)
+            unlink(draft)
+        }
+        // Unlike a rename, a link never replaces what another process made meanwhile.
+        guard writeAll(contents, to: descriptor), fsync(descriptor) == 0, link(draft, path) == 0 || errno == EEXIST
+        else { throw SystemFailure("write \(path)") }
+        let folder = open(URL(fileURLWithPath: path).deletingLastPathComponent().path, O_RDONLY | O_CLOEXEC)
+        defer { close(folder) }
+        guard fsync(folder) == 0 else { throw SystemFailure("write \(path)") }
+    }
+
+    @discardableResult
+    package static func writeAll(_ bytes: [UInt8], to descriptor: Int32) -> Bool {
+        var rest = bytes[...]
+        while !rest.isEmpty {
+            let count = rest.withUnsafeBytes { write(descriptor, $0.baseAddress, $0.count) }
+            guard count > 0 || errno == EINTR else { return false }
+            rest = rest.dropFirst(max(0, count))
+        }
+        return true
+    }
+}
+
+private func readSome(_ descriptor: Int32, _ buffer: inout [UInt8]) -> Int {
+    read(descriptor, &buffer, buffer.count)
+}
