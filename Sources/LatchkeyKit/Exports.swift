@@ -1,1 +1,2 @@
 @_exported import LatchkeyCore
+@_exported import LatchkeyHTTPClient

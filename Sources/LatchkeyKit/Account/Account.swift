@@ -1,0 +1,98 @@
+/// A signed-in user. It stays good across refreshes and step-ups, and throws `signedOut` once that user is not.
+public final class Account: Sendable {
+    let client: LatchkeyClient
+    /// As it was when this value was made. Tokens are always read from the store.
+    let snapshot: Session
+
+    init(_ session: Session, client: LatchkeyClient) {
+        self.client = client
+        snapshot = session
+    }
+
+    /// The provider's lasting ID for the user. Nil without an ID token.
+    public var subject: String? { snapshot.subject }
+    /// The verified claims of the ID token, as they were when this value was made.
+    public var claims: JSON.Object { snapshot.claims }
+    /// The scopes that were granted, which may be fewer than were asked for.
+    public var scopes: [Scope] { snapshot.scopes }
+
+    /// A fresh access token, for code that makes its own requests. `resource` narrows it to one API (RFC 8707).
+    public func accessToken(for resource: String? = nil) async throws -> AccessToken {
+        try await client.refresher.authority(sessionID: snapshot.id, resource: resource).token
+    }
+
+    /// Another access token in place of one that an API refused. Callers that name the same one share a refresh.
+    public func accessToken(replacing refused: AccessToken, for resource: String? = nil) async throws -> AccessToken {
+        try await client.refresher.authority(sessionID: snapshot.id, resource: resource, unwanted: refused.value).token
+    }
+
+    /// Sends a request with the access token, over HTTPS or loopback only, and returns a reply of any status.
+    ///
+    /// It tries again once for a DPoP nonce, and once for a refused token. It throws `stepUpRequired` when the API
+    /// asks for a better sign-in.
+    public func send(_ request: HTTPRequest, resource: String? = nil) async throws -> HTTPResponse {
+        let first = try await client.refresher.authority(sessionID: snapshot.id, resource: resource)
+        var response = try await send(request, with: first)
+        // A refresh also learns the provider's time again, which mends a proof that a changed clock spoiled.
+        if response.status == 401, [nil, "invalid_token", "invalid_dpop_proof"].contains(response.challenge["error"]),
+            try await client.sessions.load()?.refreshToken != nil
+        {
+            let second = try await client.refresher.authority(
+                sessionID: snapshot.id, resource: resource, unwanted: first.token.value)
+            response = try await send(request, with: second)
+        }
+        if let demand = StepUp(response) { throw demand.error }
+        return response
+    }
+
+    /// What the provider's UserInfo endpoint says about the user now.
+    public func userInfo() async throws -> JSON.Object {
+        let url = try await client.provider.discovery.require(.userInfo)
+        let info = try await sendToProvider(HTTPRequest(url: url)).read("the user's details") { $0 }
+        // OpenID Connect Core 5.3.2
+        guard subject == nil || snapshot.isSameUser(as: info["sub"]?.string) else {
+            throw LatchkeyError(.differentUser, "UserInfo describes another user")
+        }
+        return info
+    }
+
+    /// A token that is meant for other APIs does not open the provider's own routes, so one for it is asked for.
+    func sendToProvider(_ request: HTTPRequest) async throws -> HTTPResponse {
+        var request = request
+        request.headers["Accept"] = "application/json"
+        let issuer = client.provider.issuer.text
+        guard let session = try await client.sessions.load(), session.refreshToken != nil, !session.resources.isEmpty,
+            !session.resources.containsSameBytes(as: issuer)
+        else { return try await send(request) }
+        do {
+            return try await send(request, resource: issuer)
+        } catch let error as LatchkeyError where error.serverError == "invalid_target" {
+            return try await send(request)
+        }
+    }
+
+    private func send(_ request: HTTPRequest, with authority: Refresher.Authority) async throws -> HTTPResponse {
+        var request = request
+        let token = authority.token
+        request.headers["Authorization"] = (token.isBound ? "DPoP " : "Bearer ") + token.value
+        return try await client.provider.sender.send(
+            request, key: token.isBound ? authority.key : nil, accessToken: token.value)
+    }
+}
+
+extension Account: CustomReflectable {
+    /// Keeps the tokens out of `dump` and the debugger's summaries.
+    public var customMirror: Mirror { Mirror(self, children: ["scopes": scopes]) }
+}
+
+extension HTTPRequest {
+    /// A GET request.
+    public static func get(_ url: URL) -> HTTPRequest {
+        HTTPRequest(url: url.absoluteString)
+    }
+
+    /// A POST request whose body is JSON, already encoded.
+    public static func post(_ url: URL, json body: Data) -> HTTPRequest {
+        HTTPRequest(method: "POST", url: url.absoluteString, headers: ["Content-Type": "application/json"], body: body)
+    }
+}

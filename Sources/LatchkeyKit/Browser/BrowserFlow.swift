@@ -1,0 +1,53 @@
+/// The authorization code flow of RFC 8252.
+struct BrowserFlow {
+    let attempt: SignInAttempt
+    let browser: any Browser
+
+    func run() async throws -> SignInMethod.Outcome {
+        guard let redirect = attempt.client.redirect else {
+            throw LatchkeyError(.invalidConfiguration, "signing in with a browser needs a redirect URI")
+        }
+        let request = try CodeRequest(attempt)
+        try await RedirectRegistry(attempt: attempt).claim(redirect)
+        // 8.3: the port is open only while a request is out.
+        let listener = redirect.isLoopback ? try LoopbackListener(redirect) : nil
+        defer { listener?.stop() }
+        let pending = PendingCallback(redirect: listener?.redirect ?? redirect.uri.text)
+        let callback = try await show(authorizationURL(request, pending), pending: pending, listener: listener)
+        let code = try pending.code(
+            in: callback, issuer: attempt.provider.issuer.text, mustNameIssuer: attempt.metadata.namesItselfInCallbacks)
+        return try await request.redeem(code, redirect: pending.redirect)
+    }
+
+    private func authorizationURL(_ request: CodeRequest, _ pending: PendingCallback) async throws -> String {
+        let endpoint = try await attempt.provider.discovery.require(.authorization)
+        var form = request.parameters
+        form["redirect_uri"] = pending.redirect
+        form["state"] = pending.state
+        if attempt.client.options.usesPushedRequests, attempt.metadata.endpoints[.pushedRequest] != nil {
+            let reference = try await attempt.provider.post(form, to: .pushedRequest, key: attempt.key)
+                .read("the pushed request's reply") { try $0.require("request_uri", .string) }
+            form = ["client_id": attempt.client.clientID, "request_uri": reference]
+        }
+        return form.appended(to: endpoint)
+    }
+
+    /// Returns the callback from whichever sees it first, the browser or the listener.
+    private func show(_ page: String, pending: PendingCallback, listener: LoopbackListener?) async throws -> String {
+        let (page, redirect) = try (URL(checking: page), URL(checking: pending.redirect))
+        return try await withThrowingTaskGroup(of: String?.self) { [browser] group in
+            defer { group.cancelAll() }
+            group.addTask { try await listener?.callback { (try? pending.parameters(in: $0)) != nil } }
+            group.addTask { try await browser.open(page, redirect: redirect)?.absoluteString }
+            for try await case let callback? in group { return callback }
+            throw LatchkeyError(.browserFailed, "the browser did not return the URL that it was sent back to")
+        }
+    }
+}
+
+extension URL {
+    init(checking text: String) throws {
+        guard let url = URL(string: text) else { throw LatchkeyError(.malformed, "a URL for the browser is not valid") }
+        self = url
+    }
+}

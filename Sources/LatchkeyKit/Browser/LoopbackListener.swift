@@ -1,0 +1,90 @@
+import Dispatch
+
+/// Waits for the browser on a loopback port (RFC 8252 7.3). It reads only request lines, and echoes nothing.
+final class LoopbackListener: Sendable {
+    /// Browsers open connections that they never use, so the oldest gives way to a new one.
+    private static let maximumConnections = 32
+    /// How soon a stop is noticed.
+    private static let tickMilliseconds: Int32 = 50
+
+    private struct Connection {
+        let socket: LoopbackSocket
+        /// Nil once the request has been answered.
+        var received: [UInt8]? = []
+    }
+
+    /// The redirect URI, with the address and port that were bound.
+    let redirect: String
+    private let origin: String
+    private let socket: Locked<LoopbackSocket?>
+
+    init(_ redirect: Redirect, bind: (Bool, UInt16) -> (LoopbackSocket, UInt16)? = LoopbackSocket.listening) throws {
+        let (prefersIPv6, fixedPort) = (redirect.uri.host == "[::1]", redirect.uri.port ?? 0)
+        // A fixed port means a provider that matches the whole URI, so the other family would not do.
+        for ipv6 in fixedPort == 0 ? [prefersIPv6, !prefersIPv6] : [prefersIPv6] {
+            guard let (bound, port) = bind(ipv6, fixedPort) else { continue }
+            origin = "http://\(ipv6 ? "[::1]" : "127.0.0.1"):\(port)"
+            self.redirect = origin + redirect.target
+            socket = Locked(bound)
+            return
+        }
+        throw LatchkeyError(.browserFailed, "cannot listen at \(redirect.uri.text); is its port in use?")
+    }
+
+    func stop() {
+        socket.withLock { $0 = nil }
+    }
+
+    /// The first URL that `isAnswer` accepts. The port is closed by the time that this returns or throws.
+    func callback(where isAnswer: @escaping @Sendable (String) -> Bool) async throws -> String {
+        try await withTaskCancellationHandler {
+            try await withCheckedThrowingContinuation { caller in
+                DispatchQueue(label: "latchkey.loopback").async { [self] in
+                    var connections: [Connection] = []
+                    let answer = serve(&connections, until: isAnswer)
+                    stop()
+                    caller.resume(with: answer.map { .success($0) } ?? .failure(CancellationError()))
+                    Self.linger(connections.filter { $0.received == nil }.map(\.socket))
+                }
+            }
+        } onCancel: {
+            stop()
+        }
+    }
+
+    private func serve(_ connections: inout [Connection], until isAnswer: (String) -> Bool) -> String? {
+        var answer: String?
+        while answer == nil, let listening = socket.withLock({ $0 }) {
+            LoopbackSocket.wait(for: [listening] + connections.map(\.socket), milliseconds: Self.tickMilliseconds)
+            if let new = listening.nextConnection() { connections.append(Connection(socket: new)) }
+            connections = connections.suffix(Self.maximumConnections).compactMap { connection in
+                guard let more = connection.socket.receive() else { return nil }
+                guard let received = connection.received.map({ $0 + more }) else { return connection }
+                guard let end = received.firstIndex(of: 0x0A) else {
+                    return received.count > URI.maximumLength
+                        ? nil : Connection(socket: connection.socket, received: received)
+                }
+                let url = url(inRequestLine: received[..<end]).flatMap { isAnswer($0) ? $0 : nil }
+                connection.socket.reply(url == nil ? LoopbackPage.notFound : LoopbackPage.finished)
+                answer = answer ?? url
+                return Connection(socket: connection.socket, received: nil)
+            }
+        }
+        return answer
+    }
+
+    private func url(inRequestLine line: ArraySlice<UInt8>) -> String? {
+        let words = String(decoding: line, as: UTF8.self).split(atByte: " ")
+        return words.count == 3 && words[0] == "GET" ? origin + words[1] : nil
+    }
+
+    /// Lets the browser close first. Closing on unread headers would reset the connection and lose the page, and
+    /// would keep a fixed port unusable for a minute.
+    private static func linger(_ sockets: [LoopbackSocket]) {
+        var open = sockets
+        for _ in 0..<40 where !open.isEmpty {
+            LoopbackSocket.wait(for: open, milliseconds: tickMilliseconds)
+            open.removeAll { $0.receive() == nil }
+        }
+    }
+}

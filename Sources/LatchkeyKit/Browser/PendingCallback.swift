@@ -1,0 +1,35 @@
+/// What the answer to one authorization request must look like.
+struct PendingCallback: Sendable {
+    /// As it was sent, with its port.
+    let redirect: String
+    let state = Random.token()
+
+    /// Throws unless the URL answers this request.
+    func parameters(in url: String) throws -> Form {
+        // Some providers add a fragment of their own.
+        let received = url.utf8.prefix { $0 != UInt8(ascii: "#") }
+        let expected = (redirect + (redirect.contains("?") ? "&" : "?")).utf8
+        // RFC 8252 8.10
+        guard received.starts(with: expected) else {
+            throw LatchkeyError(.invalidCallback, "the answer arrived at another URI than \(redirect)")
+        }
+        let form = try LatchkeyError.reading("the answer", as: .invalidCallback) {
+            try Form(parsing: received.dropFirst(expected.count))
+        }
+        // RFC 8252 8.9
+        guard form["state"]?.bytes.isSameSecret(as: state.bytes) == true else {
+            throw LatchkeyError(.invalidCallback, "the answer's state is not that of this sign-in")
+        }
+        return form
+    }
+
+    func code(in url: String, issuer: String, mustNameIssuer: Bool) throws -> String {
+        let form = try parameters(in: url)
+        // RFC 9207 2.4. It holds for errors too.
+        guard form["iss"]?.isSameBytes(as: issuer) ?? !mustNameIssuer else {
+            throw LatchkeyError(.invalidCallback, "the answer does not name \(issuer) as its issuer")
+        }
+        if let error = form["error"] { throw LatchkeyError(serverError: error, description: form["error_description"]) }
+        return try LatchkeyError.reading("the answer", as: .invalidCallback) { try form.require("code") }
+    }
+}

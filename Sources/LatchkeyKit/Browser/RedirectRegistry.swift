@@ -1,0 +1,28 @@
+/// RFC 8252 8.10: keeps two providers from sharing a redirect URI, through which one could take the other's codes.
+///
+/// It knows only of the providers that are signed in through the same store.
+struct RedirectRegistry {
+    private static let version: Int64 = 1
+
+    let attempt: SignInAttempt
+
+    func claim(_ redirect: Redirect) async throws {
+        let (sessions, issuer) = (attempt.client.sessions, attempt.provider.issuer.text)
+        let (store, namesItself) = (sessions.store, attempt.metadata.namesItselfInCallbacks)
+        let name = "redirect." + redirect.identity.bytes.sha256.prefix(16).hex
+        try await store.withLock(name) {
+            var users = try await store.readVersioned(name, version: Self.version)?["users"]?.object ?? JSON.Object()
+            for (session, user) in users.members {
+                // Providers that both send `iss` cannot be mixed up (RFC 9700 4.4.2).
+                guard let other = user["issuer"]?.string, !other.isSameBytes(as: issuer),
+                    !(namesItself && user["sends_iss"]?.bool == true), try await store.read(session) != nil
+                else { continue }
+                throw LatchkeyError(
+                    .invalidConfiguration,
+                    "\(other) uses the same redirect URI; sign out there first, or give each issuer its own path")
+            }
+            users[sessions.name] = JSON.Object(["issuer": issuer, "sends_iss": namesItself]).json
+            try await store.write(name, JSON.Object(["version": Self.version, "users": users]).json.serialized)
+        }
+    }
+}

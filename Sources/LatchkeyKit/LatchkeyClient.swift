@@ -1,0 +1,65 @@
+/// An app's link to one OpenID provider. Make one, and keep it.
+///
+///     let client = try LatchkeyClient(issuer: issuer, clientID: "field-app", redirect: callback, store: store)
+///     let account = try await client.signIn(scopes: [.openID, .offlineAccess, "orders"], using: .browser(browser))
+///     let orders = try await account.send(.get(ordersURL))
+public final class LatchkeyClient: Sendable {
+    /// What most apps leave alone.
+    public struct Options: Sendable {
+        /// Replace it to pin keys, to trust a private root, or in tests.
+        public var transport: any HTTPTransport = SystemTransport()
+        /// Where the DPoP key lives. Nil keeps a software key in the client's store.
+        public var keyStore: (any KeyStore)?
+        /// The device's time. It may be wrong: tokens are judged by the provider's.
+        public var clock: any WallClock = SystemClock()
+        /// Whether new sign-ins bind their tokens to a key (RFC 9449) where the provider offers that.
+        public var usesDPoP = true
+        /// Whether browser sign-ins are pushed first (RFC 9126) where the provider offers that.
+        public var usesPushedRequests = true
+        /// Where the server's invitation links point, if not at the issuer.
+        public var linkOrigin: URL?
+
+        public init() {}
+    }
+
+    let clientID: String
+    let redirect: Redirect?
+    let options: Options
+    let provider: Provider
+    let sessions: SessionStore
+    let refresher: Refresher
+
+    /// Touches neither the network nor the store.
+    ///
+    /// - Parameters:
+    ///   - issuer: Exactly as the provider spells it, with or without a final slash.
+    ///   - redirect: A claimed `https` URL, a private scheme such as `com.example.app:/done`, or
+    ///     `http://127.0.0.1/done`, for which a free port is found. Only browser sign-in needs one.
+    public init(
+        issuer: URL, clientID: String, redirect: URL? = nil, store: any StateStore, options: Options = Options()
+    ) throws {
+        guard let uri = try? URI(issuer.absoluteString), uri.isSecure, uri.query == nil, uri.fragment == nil else {
+            throw LatchkeyError(.invalidConfiguration, "the issuer must be an https or loopback URL without a query")
+        }
+        guard !clientID.isEmpty else { throw LatchkeyError(.invalidConfiguration, "the client ID is empty") }
+        self.clientID = clientID
+        self.redirect = try redirect.map { try Redirect($0.absoluteString) }
+        self.options = options
+        provider = Provider(issuer: uri, clientID: clientID, transport: options.transport, clock: options.clock)
+        sessions = SessionStore(issuer: uri.text, clientID: clientID, store: store, keys: options.keyStore)
+        refresher = Refresher(provider: provider, sessions: sessions)
+    }
+
+    /// The account that is signed in, from the store alone, or nil.
+    public func currentAccount() async throws -> Account? {
+        try await sessions.load().map { Account($0, client: self) }
+    }
+
+    /// Signs a user in, in place of any that was. The tokens are saved before this returns.
+    public func signIn(
+        scopes: [Scope] = [.openID, .profile, .offlineAccess], options: SignInOptions = SignInOptions(),
+        using method: SignInMethod
+    ) async throws -> Account {
+        try await SignInAttempt(client: self, scopes: scopes, options: options).run(method)
+    }
+}

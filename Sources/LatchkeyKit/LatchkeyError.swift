@@ -1,0 +1,88 @@
+/// Why a call of the SDK failed. A reply that never came is a `TransportError` instead.
+///
+///     catch let error as LatchkeyError where error.code == .signedOut { showSignIn() }
+public struct LatchkeyError: Error, Sendable, CustomStringConvertible {
+    /// What to match on. More codes will be added.
+    public struct Code: RawRepresentable, Sendable, Hashable {
+        public let rawValue: String
+
+        public init(rawValue: String) {
+            self.rawValue = rawValue
+        }
+
+        /// The app passed something that cannot work.
+        public static let invalidConfiguration = Code(rawValue: "invalid_configuration")
+        /// The provider's metadata names another issuer.
+        public static let issuerMismatch = Code(rawValue: "issuer_mismatch")
+        /// The provider has no token endpoint, or lacks PKCE with S256.
+        public static let codeFlowUnsupported = Code(rawValue: "code_flow_unsupported")
+        /// The provider does not offer what was asked for.
+        public static let unsupported = Code(rawValue: "unsupported")
+        /// The provider's reply cannot be used.
+        public static let malformed = Code(rawValue: "malformed")
+        /// The provider answered with a failing `status`, and named no error.
+        public static let httpError = Code(rawValue: "http_error")
+        /// The provider, or the user, said no. `serverError` says why.
+        public static let refused = Code(rawValue: "refused")
+        /// What came back from the browser is not the answer to this sign-in.
+        public static let invalidCallback = Code(rawValue: "invalid_callback")
+        /// The ID token is missing, or failed a check.
+        public static let invalidIDToken = Code(rawValue: "invalid_id_token")
+        /// The browser could not be used, or its reply could not be listened for.
+        public static let browserFailed = Code(rawValue: "browser_failed")
+        /// The server wants this sign-in to go on in a browser, and none was given.
+        public static let browserRequired = Code(rawValue: "browser_required")
+        /// The user must sign in again.
+        public static let signedOut = Code(rawValue: "signed_out")
+        /// A fresher or stronger sign-in is needed. Pass `stepUp` to `Account.stepUp(_:using:)`.
+        public static let stepUpRequired = Code(rawValue: "step_up_required")
+        /// The provider answered for another user than the account's.
+        public static let differentUser = Code(rawValue: "different_user")
+        /// The user is signed out on this device, but the provider could not be told.
+        public static let notRevoked = Code(rawValue: "not_revoked")
+        /// The text is not an invitation.
+        public static let invalidInvitation = Code(rawValue: "invalid_invitation")
+        /// The invitation is for another service or app.
+        public static let foreignInvitation = Code(rawValue: "foreign_invitation")
+        /// The saved sign-in was written by a newer version of the SDK, and is left as it is.
+        public static let newerStorage = Code(rawValue: "newer_storage")
+    }
+
+    public let code: Code
+    /// For a developer or a log. It holds no token.
+    public let reason: String
+    /// The server's own `error`, such as `access_denied` or `last_credential`.
+    public internal(set) var serverError: String?
+    /// The HTTP status, where a reply was the cause.
+    public internal(set) var status: Int?
+    /// What the server asks for, when the code is `stepUpRequired`.
+    public internal(set) var stepUp: StepUp?
+
+    /// For an app's own `Browser`, and for tests.
+    public init(_ code: Code, _ reason: String) {
+        self.code = code
+        self.reason = reason
+    }
+
+    public var description: String { reason }
+}
+
+extension LatchkeyError {
+    init(serverError: String, description: String?, status: Int? = nil) {
+        let detail = description.map { ": " + $0.printable(limit: 300) } ?? ""
+        self.init(.refused, "the server answered \(serverError.printable(limit: 60))\(detail)")
+        self.serverError = serverError
+        self.status = status
+    }
+
+    /// Runs a reader of the provider's data, and reports what it cannot read as the SDK's own error.
+    static func reading<Value>(_ subject: String, as code: Code = .malformed, _ read: () throws -> Value) throws
+        -> Value
+    {
+        do {
+            return try read()
+        } catch let error as MalformedInput {
+            throw LatchkeyError(code, "\(subject) cannot be used: \(error.reason)")
+        }
+    }
+}

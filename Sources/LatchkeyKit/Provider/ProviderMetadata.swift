@@ -1,0 +1,43 @@
+/// A discovery document (OpenID Connect Discovery, RFC 8414) that has been checked against the configured issuer.
+struct ProviderMetadata: Sendable {
+    enum Endpoint: String, CaseIterable {
+        case authorization = "authorization_endpoint"
+        case token = "token_endpoint"
+        case keys = "jwks_uri"
+        case userInfo = "userinfo_endpoint"
+        case revocation = "revocation_endpoint"
+        case endSession = "end_session_endpoint"
+        case deviceAuthorization = "device_authorization_endpoint"
+        case pushedRequest = "pushed_authorization_request_endpoint"
+        case challenge = "authorization_challenge_endpoint"
+    }
+
+    private(set) var endpoints: [Endpoint: String] = [:]
+    /// Nil when the provider does not say. Many that support PKCE do not.
+    let pkceMethods: [String]?
+    let offersDPoP: Bool
+    /// RFC 9207: every authorization response carries `iss`.
+    let namesItselfInCallbacks: Bool
+
+    init(_ document: JSON.Object, issuer: URI) throws {
+        let named = try document.require("issuer", .string)
+        guard named.isSameBytes(as: issuer.text) else {
+            throw LatchkeyError(
+                .issuerMismatch, "the provider calls itself \(named.printable(limit: 200)), not \(issuer.text)")
+        }
+        pkceMethods = try document.optional("code_challenge_methods_supported", .list(of: .string))
+        offersDPoP = document["dpop_signing_alg_values_supported"]?.array?.contains(.string("ES256")) ?? false
+        namesItselfInCallbacks = try document.optional("authorization_response_iss_parameter_supported", .bool) ?? false
+        for endpoint in Endpoint.allCases {
+            guard let url = try document.optional(endpoint.rawValue, .string) else { continue }
+            // A remote provider has no business pointing the app at plain HTTP on the user's own machine.
+            guard let uri = try? URI(url), uri.isSecure, uri.fragment == nil,
+                issuer.isLoopback || uri.scheme.asciiLowercased == "https"
+            else { throw MalformedInput("\(endpoint.rawValue) is not an https URL") }
+            endpoints[endpoint] = url
+        }
+        guard endpoints[.token] != nil else {
+            throw LatchkeyError(.codeFlowUnsupported, "the provider has no token endpoint")
+        }
+    }
+}

@@ -1,0 +1,90 @@
+/// Keeps a session's access tokens fresh. Only the provider's `invalid_grant` ends a session.
+final class Refresher: Sendable {
+    /// A token, and the key of the session that it belongs to.
+    typealias Authority = (token: AccessToken, key: (any SigningKey)?)
+
+    private struct Need: Hashable {
+        let sessionID: String
+        let resource: String
+        let unwanted: String?
+    }
+
+    private let provider: Provider
+    private let sessions: SessionStore
+    private let refreshes = SharedWork<Need, Authority>()
+
+    init(provider: Provider, sessions: SessionStore) {
+        self.provider = provider
+        self.sessions = sessions
+    }
+
+    /// `unwanted` is a token that will not do although it looks fresh, as when an API has refused it.
+    func authority(sessionID: String, resource: String?, unwanted: String? = nil) async throws -> Authority {
+        let session = try Self.require(await sessions.load(), id: sessionID)
+        provider.time.assume(offset: session.clockOffset)
+        let resource = resource.flatMap { [$0] == session.resources ? nil : $0 } ?? Session.wholeGrant
+        let held = session.accessTokens[resource]
+        if let held, held.value != unwanted, isUsable(held, in: session) {
+            return (held, try await sessions.key(of: session))
+        }
+        // Once the request is out, the reply must be saved even if every caller has gone.
+        let need = Need(sessionID: sessionID, resource: resource, unwanted: held?.value)
+        return try await refreshes.run(need) { [self] in
+            try await sessions.withLock { try await meet(need, in: Self.require($0, id: sessionID)) }
+        }
+    }
+
+    private func isUsable(_ token: AccessToken, in session: Session) -> Bool {
+        let now = provider.time.clock.now
+        return session.refreshToken == nil ? token.expiresAt.map { now < $0 } ?? true : token.isFresh(at: now)
+    }
+
+    private func meet(_ need: Need, in session: Session) async throws -> Authority {
+        let key = try await sessions.key(of: session)
+        // Another task or process may have refreshed while this one waited for the lock.
+        if let token = session.accessTokens[need.resource], token.value != need.unwanted, isUsable(token, in: session) {
+            return (token, key)
+        }
+        guard let refreshToken = session.refreshToken else {
+            throw LatchkeyError(.signedOut, "a new access token is needed, and the provider gave no refresh token")
+        }
+        let reply: TokenReply
+        do {
+            reply = try await provider.tokens(
+                for: ["grant_type": "refresh_token", "refresh_token": refreshToken],
+                resources: need.resource == Session.wholeGrant ? session.resources : [need.resource], key: key)
+        } catch let error as LatchkeyError where error.serverError == "invalid_grant" && error.status ?? 0 < 500 {
+            try await sessions.save(nil)
+            throw LatchkeyError(.signedOut, "the sign-in has ended (\(error.reason))")
+        }
+        return (try await keep(reply, for: need.resource, in: session, spent: refreshToken), key)
+    }
+
+    private func keep(_ reply: TokenReply, for resource: String, in session: Session, spent: String) async throws
+        -> AccessToken
+    {
+        var session = session
+        let token = AccessToken(reply, at: provider.time.clock.now)
+        // This is saved before anything else can fail, such as fetching the provider's keys.
+        if let successor = reply.refreshToken, successor != spent {
+            session.refreshToken = successor
+            try await sessions.saveRotated(session, replacing: spent)
+        }
+        if session.subject != nil, let claims = try await IDTokenCheck(provider: provider).claims(in: reply) {
+            // OpenID Connect Core 12.2
+            guard session.isSameUser(as: claims["sub"]?.string) else {
+                throw LatchkeyError(.differentUser, "the refreshed ID token names another user")
+            }
+            (session.idToken, session.claims) = (reply.idToken, claims)
+        }
+        session.accessTokens[resource] = token
+        session.clockOffset = provider.time.offset
+        try await sessions.save(session)
+        return token
+    }
+
+    private static func require(_ session: Session?, id: String) throws -> Session {
+        guard let session, session.id == id else { throw LatchkeyError(.signedOut, "this account is signed out") }
+        return session
+    }
+}

@@ -1,0 +1,49 @@
+/// All that is saved of a sign-in.
+struct Session: Sendable {
+    static let version: Int64 = 1
+    /// The key in `accessTokens` of the token that is good for all of `resources`.
+    static let wholeGrant = ""
+
+    /// It lasts while the same user stays signed in, so that an `Account` never acts for somebody else.
+    var id: String
+    var scopes: [Scope]
+    var resources: [String]
+    /// By resource.
+    var accessTokens: [String: AccessToken]
+    var refreshToken: String?
+    var idToken: String?
+    var claims: JSON.Object
+    /// Of the DPoP key that the provider was shown, if any.
+    var keyThumbprint: String?
+    var clockOffset: Int64
+
+    var subject: String? { claims["sub"]?.string }
+
+    func isSameUser(as subject: String?) -> Bool {
+        subject.flatMap { self.subject?.isSameBytes(as: $0) } ?? false
+    }
+}
+
+extension Session {
+    init(stored: JSON.Object) throws {
+        let tokens = try stored.require("access_tokens", .object).members.map {
+            ($0.name, try AccessToken(stored: $0.value.requireObject("an access token")))
+        }
+        try self.init(
+            id: stored.require("id", .string), scopes: stored.require("scope", .scopes),
+            resources: stored.require("resources", .list(of: .string)),
+            accessTokens: Dictionary(tokens) { first, _ in first },
+            refreshToken: stored.optional("refresh_token", .string), idToken: stored.optional("id_token", .string),
+            claims: stored.require("claims", .object), keyThumbprint: stored.optional("key", .string),
+            clockOffset: min(max(stored.require("clock_offset", .integer), -1 << 42), 1 << 42))
+    }
+
+    var stored: JSON.Object {
+        JSON.Object([
+            "version": Self.version, "id": id, "scope": scopes.spaceSeparated, "resources": resources,
+            "access_tokens": accessTokens.reduce(into: JSON.Object()) { $0[$1.key] = $1.value.stored.json },
+            "refresh_token": refreshToken, "id_token": idToken, "claims": claims, "key": keyThumbprint,
+            "clock_offset": clockOffset,
+        ])
+    }
+}

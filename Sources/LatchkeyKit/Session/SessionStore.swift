@@ -1,0 +1,74 @@
+/// Where one client of one issuer keeps its session and its DPoP key.
+final class SessionStore: Sendable {
+    let store: any StateStore
+    /// The item that holds the session.
+    let name: String
+    private let keys: any KeyStore
+    private let keyName: String
+    /// A session that the store failed to take, and the refresh token of the saved one that it succeeds.
+    private let unsaved = Locked<(session: Session, replacing: String?)?>(nil)
+
+    init(issuer: String, clientID: String, store: any StateStore, keys: (any KeyStore)?) {
+        let slot = [issuer, clientID].json.serialized.sha256.prefix(16).hex
+        self.store = store
+        self.keys = keys ?? SoftwareKeyStore(storage: store)
+        name = "session." + slot
+        keyName = "dpop." + slot
+    }
+
+    /// A damaged item counts as none, so that signing in again mends it.
+    func load() async throws -> Session? {
+        try await store.readVersioned(name, version: Session.version).flatMap { try? Session(stored: $0) }
+    }
+
+    /// Runs `body` on the newest session, while no other task or process can change it.
+    func withLock<Value: Sendable>(_ body: @Sendable (Session?) async throws -> Value) async throws -> Value {
+        try await store.withLock(name) {
+            let saved = try await load()
+            guard let pending = unsaved.withLock({ $0 }), pending.session.id == saved?.id,
+                pending.replacing == saved?.refreshToken
+            else { return try await body(saved) }
+            return try await body(pending.session)
+        }
+    }
+
+    /// Only inside `withLock`.
+    func save(_ session: Session?) async throws {
+        try await store.write(name, session?.stored.json.serialized)
+        unsaved.withLock { $0 = nil }
+    }
+
+    /// The provider has spent the old refresh token, so the new one is held in memory if the store fails.
+    func saveRotated(_ session: Session, replacing old: String) async throws {
+        unsaved.withLock { $0 = (session, $0?.session.refreshToken == old ? $0?.replacing : old) }
+        try await save(session)
+    }
+
+    /// The key that new sign-ins are bound to. It is made at first use, and outlasts them.
+    func proofKey() async throws -> any SigningKey {
+        try await store.withLock(keyName) {
+            if let key = try await keys.key(named: keyName) { return key }
+            return try await keys.createKey(named: keyName)
+        }
+    }
+
+    /// Nil for a session that is bound to no key.
+    func key(of session: Session) async throws -> (any SigningKey)? {
+        guard let thumbprint = session.keyThumbprint else { return nil }
+        guard let key = try await keys.key(named: keyName), key.publicKey.thumbprint == thumbprint else {
+            throw LatchkeyError(.signedOut, "the key that this sign-in is bound to is gone, as after a restore")
+        }
+        return key
+    }
+}
+
+extension StateStore {
+    /// Nil when the item is absent or damaged. One of a newer version is an error, so that nothing overwrites it.
+    package func readVersioned(_ name: String, version: Int64) async throws -> JSON.Object? {
+        guard let bytes = try await read(name), let item = try? JSON.Object(parsing: bytes) else { return nil }
+        guard item["version"]?.integer ?? 0 <= version else {
+            throw LatchkeyError(.newerStorage, "the saved sign-in was written by a newer version of Latchkey")
+        }
+        return item
+    }
+}

@@ -1,0 +1,43 @@
+/// Native sign-in at the authorization challenge endpoint (OAuth 2.0 for First-Party Applications).
+struct ChallengeFlow {
+    private static let maximumSteps = 5
+
+    let attempt: SignInAttempt
+
+    func run(passkeys: any PasskeyProvider) async throws -> SignInMethod.Outcome {
+        try await run(method: "webauthn") { demand in
+            let options = try LatchkeyError.reading("the passkey challenge") {
+                try RequestOptions(json: demand.require("webauthn_options", .object).json)
+            }
+            let assertion = try await passkeys.getAssertion(options, origin: attempt.provider.issuer.origin ?? "")
+            return ["webauthn_response": assertion.jsonText]
+        }
+    }
+
+    /// `answer` turns each of the server's demands into the parameters of the next step.
+    func run(method: String, answer: (JSON.Object) async throws -> Form) async throws -> SignInMethod.Outcome {
+        guard attempt.metadata.endpoints[.challenge] != nil else {
+            throw LatchkeyError(.browserRequired, "the provider offers no native sign-in")
+        }
+        let request = try CodeRequest(attempt)
+        var form = request.parameters
+        form["method"] = method
+        for _ in 1...Self.maximumSteps {
+            let response = try await attempt.provider.post(form, to: .challenge, key: attempt.key)
+            let reply = response.members ?? JSON.Object()
+            // The draft's statuses have changed between versions, so only `error` is believed.
+            switch reply["error"]?.string {
+            case "redirect_to_web":
+                throw LatchkeyError(.browserRequired, "the server wants this sign-in to go on in a browser")
+            case "insufficient_authorization":
+                let session = reply["auth_session"]?.string ?? form["auth_session"]
+                form = try await answer(reply)
+                form["auth_session"] = session
+            default:
+                let code = try response.read("the challenge reply") { try $0.require("authorization_code", .string) }
+                return try await request.redeem(code, redirect: nil)
+            }
+        }
+        throw LatchkeyError(.malformed, "the server asked for too many steps")
+    }
+}

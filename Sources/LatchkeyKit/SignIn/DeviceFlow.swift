@@ -1,0 +1,60 @@
+/// What to show a user who is to finish signing in on another device.
+public struct DevicePrompt: Sendable {
+    /// The code to type, or to compare with the one on the page.
+    public let userCode: String
+    /// The page at which to type it.
+    public let url: URL
+    /// The page with the code filled in, for a QR code.
+    public let completeURL: URL?
+    /// By the device's clock.
+    public let expiresAt: Date
+}
+
+/// RFC 8628.
+struct DeviceFlow {
+    private static let backOff: Int64 = 5
+
+    let attempt: SignInAttempt
+
+    func run(show: (DevicePrompt) async throws -> Void) async throws -> SignInMethod.Outcome {
+        let response = try await attempt.provider.post(attempt.parameters, to: .deviceAuthorization, key: attempt.key)
+        let (code, interval, prompt) = try response.read("the device authorization") { reply in
+            try (reply.require("device_code", .string), reply.optional("interval", .lifetime) ?? 5, self.prompt(reply))
+        }
+        try await show(prompt)
+        let reply = try await poll(code, every: max(1, interval), until: prompt.expiresAt)
+        return SignInMethod.Outcome(reply: reply, nonce: nil)
+    }
+
+    private func prompt(_ reply: JSON.Object) throws -> DevicePrompt {
+        let page = JSON.Shape<URL>("an https URL") { json in
+            json.string.flatMap { (try? URI($0))?.isSecure == true ? URL(string: $0) : nil }
+        }
+        return try DevicePrompt(
+            userCode: reply.require("user_code", .string),
+            // The second spelling is Google's.
+            url: reply.optional("verification_url", page) ?? reply.require("verification_uri", page),
+            completeURL: reply.optional("verification_uri_complete", page),
+            expiresAt: attempt.provider.time.clock.now + Double(reply.require("expires_in", .lifetime)))
+    }
+
+    /// Section 3.5.
+    private func poll(_ code: String, every interval: Int64, until expiry: Date) async throws -> TokenReply {
+        let clock = attempt.provider.time.clock
+        let grant: Form = ["grant_type": "urn:ietf:params:oauth:grant-type:device_code", "device_code": code]
+        var interval = interval
+        while clock.now + Double(interval) < expiry {
+            try await clock.sleep(for: .seconds(interval))
+            do {
+                return try await attempt.tokens(for: grant)
+            } catch let error as LatchkeyError where error.serverError == "authorization_pending" {
+                continue
+            } catch let error as LatchkeyError where error.serverError == "slow_down" || error.status ?? 0 >= 500 {
+                interval += Self.backOff
+            } catch let error as TransportError where [.timedOut, .unreachable].contains(error.code) {
+                interval += Self.backOff
+            }
+        }
+        throw LatchkeyError(serverError: "expired_token", description: "the code was not confirmed in time")
+    }
+}

@@ -1,0 +1,66 @@
+/// What every way of signing in shares: the request before it, and the checking and saving after.
+struct SignInAttempt: Sendable {
+    let client: LatchkeyClient
+    let metadata: ProviderMetadata
+    /// The DPoP key, where DPoP is in use.
+    let key: (any SigningKey)?
+    /// Scopes and options, as request parameters.
+    let parameters: Form
+    private let scopes: [Scope]
+    private let options: SignInOptions
+
+    var provider: Provider { client.provider }
+
+    init(client: LatchkeyClient, scopes: [Scope], options: SignInOptions) async throws {
+        self.client = client
+        self.scopes = scopes
+        self.options = options
+        parameters = try options.parameters(scopes: scopes)
+        // A store that cannot be used should fail before the user is troubled.
+        try await client.sessions.withLock { _ in }
+        metadata = try await client.provider.discovery.metadata()
+        key = client.options.usesDPoP && metadata.offersDPoP ? try await client.sessions.proofKey() : nil
+    }
+
+    /// With a `subject`, a sign-in by anybody else is refused.
+    func run(_ method: SignInMethod, subject: String? = nil) async throws -> Account {
+        let start = provider.time.clock.now.unixSeconds
+        let outcome = try await method.run(self)
+        let reply = outcome.reply
+        let token = AccessToken(reply, at: provider.time.clock.now)
+        let earliest = options.maximumAgeSeconds.map { start + provider.time.offset - $0 }
+        let check = IDTokenCheck(provider: provider, nonce: outcome.nonce, earliestAuthentication: earliest)
+        let claims = scopes.contains(.openID) ? try await check.claims(in: reply) : nil
+        guard claims != nil || outcome.nonce == nil else {
+            throw LatchkeyError(.invalidIDToken, "the provider sent no ID token")
+        }
+        let session = Session(
+            id: Random.token(byteCount: 16), scopes: reply.scopes ?? scopes, resources: options.resources,
+            accessTokens: [Session.wholeGrant: token], refreshToken: reply.refreshToken,
+            idToken: claims == nil ? nil : reply.idToken, claims: claims ?? JSON.Object(),
+            keyThumbprint: key?.publicKey.thumbprint, clockOffset: provider.time.offset)
+        guard subject == nil || session.isSameUser(as: subject) else {
+            _ = try? await provider.revoke(session)
+            throw LatchkeyError(.differentUser, "another user signed in")
+        }
+        return Account(try await install(session), client: client)
+    }
+
+    func tokens(for grant: Form) async throws -> TokenReply {
+        try await provider.tokens(for: grant, resources: options.resources, key: key)
+    }
+
+    private func install(_ fresh: Session) async throws -> Session {
+        let (session, previous) = try await client.sessions.withLock { previous in
+            var session = fresh
+            if let previous, previous.isSameUser(as: fresh.subject) { session.id = previous.id }
+            try await client.sessions.save(session)
+            return (session, previous)
+        }
+        // Some providers end all of a user's tokens with any one, so only another user's grant is safe to revoke.
+        if let previous, previous.subject != nil, session.subject != nil, previous.id != session.id {
+            _ = try? await provider.revoke(previous)
+        }
+        return session
+    }
+}
