@@ -1,0 +1,77 @@
+import LatchkeyKit
+
+/// Where `login` last signed in, so that the other commands need no options.
+struct LoginProfile: Sendable {
+    static let localIssuer = "http://localhost:8470"
+    static let anyPortRedirect = "http://127.0.0.1/callback"
+
+    private static let itemName = "login"
+    private static let version: Int64 = 1
+
+    let issuer: String
+    private let clientID: String
+    private let rootsFile: String?
+
+    init(_ invocation: Invocation) throws {
+        issuer = invocation.value("issuer") ?? invocation.environment["LATCHKEY_ISSUER"] ?? Self.localIssuer
+        clientID = invocation.value("client") ?? "latchkey-cli"
+        // The later commands may run in another folder.
+        rootsFile = try invocation.value("ca-file", as: "a file that can be read") { path in
+            FileManager.default.isReadableFile(atPath: path) ? URL(fileURLWithPath: path).path : nil
+        }
+    }
+
+    private init(stored: JSON.Object) throws {
+        issuer = try stored.require("issuer", .string)
+        clientID = try stored.require("client_id", .string)
+        rootsFile = try stored.optional("ca_file", .string)
+    }
+
+    /// LATCHKEY_HOME, or the user's folder for state.
+    static func store(_ invocation: Invocation) throws -> FileStateStore {
+        let environment = invocation.environment
+        let state = environment["XDG_STATE_HOME"] ?? environment["HOME"].map { $0 + "/.local/state" }
+        guard let folder = environment["LATCHKEY_HOME"] ?? state.map({ $0 + "/latchkey" }) else {
+            throw CommandFailure("set LATCHKEY_HOME to a folder in which to keep the sign-in")
+        }
+        return FileStateStore(folder: folder)
+    }
+
+    static func saved(in store: FileStateStore) async throws -> LoginProfile? {
+        try await store.readVersioned(itemName, version: version).flatMap { try? LoginProfile(stored: $0) }
+    }
+
+    static func signedIn(_ invocation: Invocation) async throws -> (Account, LoginProfile)? {
+        let store = try store(invocation)
+        guard let profile = try await saved(in: store) else { return nil }
+        return try await profile.client(store: store).currentAccount().map { ($0, profile) }
+    }
+
+    func save(in store: FileStateStore) async throws {
+        let item = JSON.Object(["version": Self.version, "issuer": issuer, "client_id": clientID, "ca_file": rootsFile])
+        try await store.write(Self.itemName, item.json.serialized)
+    }
+
+    func client(forSigningIn invocation: Invocation, store: FileStateStore) throws -> LatchkeyClient {
+        let redirect = try invocation.value("redirect-uri", as: "an http URL on 127.0.0.1 or [::1]") {
+            $0.hasPrefix("http://") ? URL(string: $0) : nil
+        }
+        var options = LatchkeyClient.Options()
+        (options.usesDPoP, options.usesPushedRequests) = (invocation.has("dpop"), !invocation.has("no-par"))
+        do {
+            return try client(store: store, redirect: redirect ?? URL(string: Self.anyPortRedirect), options: options)
+        } catch {
+            throw UsageError("\(error)")
+        }
+    }
+
+    private func client(store: FileStateStore, redirect: URL? = nil, options: LatchkeyClient.Options = .init()) throws
+        -> LatchkeyClient
+    {
+        guard let url = URL(string: issuer) else { throw CommandFailure("the issuer is not a URL") }
+        var (options, settings) = (options, SystemTransport.Settings())
+        settings.extraRootsFile = rootsFile
+        options.transport = SystemTransport(settings)
+        return try LatchkeyClient(issuer: url, clientID: clientID, redirect: redirect, store: store, options: options)
+    }
+}
