@@ -1,0 +1,44 @@
+/// What a key binding request carries, on either platform.
+package struct KeyBindingEvidence: Sendable {
+    /// The key for `cnf`, which also signs the request.
+    package let key: any SigningKey
+    package let keyAttestation: KeyAttestation
+    package let hardwareSignature: [UInt8]
+    package let integrityToken: String?
+}
+
+extension PlatformAttestation {
+    /// Has the hardware key vouch for the key of this name, which is made if there is none.
+    package func bindKey(named name: String, hardwareKeyTag tag: String, nonce: String) async throws
+        -> KeyBindingEvidence
+    {
+        // Android wants the challenge before the key exists, so it cannot hold the key's thumbprint.
+        let challenge = InstanceClientData.initialization(nonce: nonce, tag: tag).sha256
+        let bound: (key: any SigningKey, attestation: KeyAttestation?) =
+            if let key = try await key(named: name) {
+                (key, nil)
+            } else {
+                try await createKey(named: name, challenge: challenge)
+            }
+        let clientData = InstanceClientData.keyBinding(nonce: nonce, key: bound.key.publicKey)
+        let proof = try await sign(clientData, withHardwareKey: tag)
+        let attestation =
+            if let made = proof.assertion ?? bound.attestation {
+                made
+            } else {
+                try await attestThrowawayKey(challenge: challenge)
+            }
+        return KeyBindingEvidence(
+            key: bound.key, keyAttestation: attestation, hardwareSignature: proof.signature,
+            integrityToken: try await integrityToken(clientDataHash: clientData.sha256))
+    }
+
+    /// Android cannot attest a key twice. A new key shows what state the device is in today.
+    private func attestThrowawayKey(challenge: [UInt8]) async throws -> KeyAttestation {
+        let name = "latchkey.throwaway"
+        let attestation = try await createKey(named: name, challenge: challenge).attestation
+        try await deleteKey(named: name)
+        guard let attestation else { throw PlatformAttestationError(.unsupported, "the platform attested no key") }
+        return attestation
+    }
+}

@@ -1,0 +1,27 @@
+/// The platform could not attest or sign.
+public struct PlatformAttestationError: Error, Sendable, CustomStringConvertible {
+    public struct Code: RawRepresentable, Sendable, Hashable {
+        public let rawValue: String
+
+        public init(rawValue: String) {
+            self.rawValue = rawValue
+        }
+
+        /// This device cannot attest.
+        public static let unsupported = Code(rawValue: "unsupported")
+        /// The hardware key cannot be used any more, as after a restore or on a new phone. Enrol a new one.
+        public static let keyLost = Code(rawValue: "key_lost")
+        /// The vendor's service is out of reach, or the device has run out of attestation keys. Try again later.
+        public static let temporarilyUnavailable = Code(rawValue: "temporarily_unavailable")
+    }
+
+    public let code: Code
+    public let reason: String
+
+    public init(_ code: Code, _ reason: String) {
+        self.code = code
+        self.reason = reason
+    }
+
+    public var description: String { reason }
+}

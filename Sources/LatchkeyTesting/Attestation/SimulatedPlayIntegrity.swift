@@ -1,0 +1,46 @@
+/// Google's side of a classic Play Integrity request, with response keys of its own.
+package struct SimulatedPlayIntegrity: Sendable {
+    package var encryptionKey = Random.bytes(32)
+    package var signingKey: PrivateKey
+
+    package init() throws {
+        signingKey = try PrivateKey(generating: .p256)
+    }
+
+    /// The two keys as the Play Console gives them.
+    package var consoleKeys: (decryption: String, verification: String) {
+        (encryptionKey.base64, signingKey.publicKey.spki.base64)
+    }
+
+    /// A verdict that recognises the app, and finds the device sound if its boot is.
+    package static func verdict(on traits: SimulatedAndroidPhone.Traits, clientDataHash: [UInt8], at time: Date)
+        -> JSON.Object
+    {
+        let labels = traits.isBootVerified && traits.isBootloaderLocked ? ["MEETS_DEVICE_INTEGRITY"] : nil
+        return JSON.Object([
+            "requestDetails": JSON.Object([
+                "requestPackageName": traits.packageName, "nonce": clientDataHash.base64URL + "=",
+                "timestampMillis": "\(time.unixSeconds)000",
+            ]),
+            "appIntegrity": JSON.Object([
+                "appRecognitionVerdict": "PLAY_RECOGNIZED", "packageName": traits.packageName,
+                "certificateSha256Digest": [traits.certificateDigest.base64URL], "versionCode": "\(traits.appVersion)",
+            ]),
+            "deviceIntegrity": JSON.Object(["deviceRecognitionVerdict": labels]),
+            "accountDetails": JSON.Object(["appLicensingVerdict": "LICENSED"]),
+        ])
+    }
+
+    package func classicToken(_ verdict: JSON.Object, algorithm: String = "A256KW") throws -> String {
+        let jws = try UnsignedJWT(.es256, header: JSON.Object(), claims: verdict).signed(by: signingKey)
+        let header = JSON.Object(["alg": algorithm, "enc": "A256GCM"]).json.serialized.base64URL
+        let contentKey = Random.bytes(32)
+        let sealed = try AES.GCM.seal(jws.bytes, key: contentKey, authenticating: header.bytes)
+        let (nonceCount, tagCount) = (AES.GCM.nonceByteCount, AES.GCM.tagByteCount)
+        let parts = [
+            try AES.KeyWrap.wrap(contentKey, key: encryptionKey)[...], sealed.prefix(nonceCount),
+            sealed.dropFirst(nonceCount).dropLast(tagCount), sealed.suffix(tagCount),
+        ]
+        return ([header] + parts.map(\.base64URL)).joined(separator: ".")
+    }
+}
