@@ -10,7 +10,6 @@ struct WebAuthnVectorTests {
     func givesTheExpectedResult(path: String) throws {
         let vector = try Vectors.json(path).requireObject("the vector")
         let expected = try vector.require("expect", .object)
-        guard [nil, "none", "packed"].contains(expected["fmt"]?.string) else { return }
         do {
             let result = try verify(vector)
             #expect(expected["ok"] == .bool(true))
@@ -46,8 +45,7 @@ struct WebAuthnVectorTests {
             policy.roots = try TrustRoots(pem: roots.joined())
             policy.requiresAttestation = true
         }
-        let time = try vector.optional("at", .string).map { try Date($0, strategy: .iso8601) } ?? Date()
-        let result = try party.verify(RegistrationResponse(json: json), for: options, policy: policy, at: time)
+        let result = try party.verify(RegistrationResponse(json: json), for: options, policy: policy, at: vector.time)
         return JSON.Object([
             "fmt": result.format, "alg": result.algorithm.rawValue, "aaguid": result.aaguid.uuidString.lowercased(),
             "signCount": Int64(result.credential.signCount),

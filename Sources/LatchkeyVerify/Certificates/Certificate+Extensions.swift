@@ -43,6 +43,24 @@ extension Certificate {
     func items(ofExtension id: DER) throws -> [DER] {
         try self[extension: id].map { try DER(decoding: $0.value).children() } ?? []
     }
+
+    /// Whether it names exactly this host, which is in lower case. A wildcard does not count.
+    func isIssued(toHost host: String) throws -> Bool {
+        let names = try items(ofExtension: .subjectAlternativeName).filter { $0.tag == .implicit(2) }
+            .map { String(decoding: $0.content, as: UTF8.self) }
+        return (names.isEmpty ? [subject[.commonName] ?? ""] : names).map(\.asciiLowercased).containsSameBytes(as: host)
+    }
+
+    /// The SHA-1 hash of the public key, by which FIDO's metadata names a U2F model.
+    func keyIdentifier() throws -> [UInt8] {
+        Hash.insecureSHA1.digest(try subjectPublicKeyInfo.children(atLeast: 2)[1].bits())
+    }
+
+    /// The nonce that Apple puts into the certificates of both App Attest and WebAuthn.
+    func appleNonce() throws -> [UInt8] {
+        let tagged = try items(ofExtension: .appleNonce).first { $0.tag == .explicit(1) }
+        return try DER(decoding: tagged.required("the certificate's nonce").content).content(.octetString)
+    }
 }
 
 extension DER {
@@ -51,4 +69,6 @@ extension DER {
     static let basicConstraints = oid(2, 5, 29, 19)
     static let certificatePolicies = oid(2, 5, 29, 32)
     static let extendedKeyUsage = oid(2, 5, 29, 37)
+    static let appleNonce = oid(1, 2, 840, 113_635, 100, 8, 2)
+    static let androidKeyDescription = oid(1, 3, 6, 1, 4, 1, 11129, 2, 1, 17)
 }

@@ -24,23 +24,27 @@ struct AttestationObject {
         signedBytes = bytes + clientDataHash
     }
 
-    var aaguid: UUID { credential.aaguid.withUnsafeBytes { UUID(uuid: $0.loadUnaligned(as: uuid_t.self)) } }
+    var aaguid: UUID { credential.model }
 
     /// Verifies the statement by the rules of its format, and leaves trust undecided.
     func verifyStatement(at time: Date) throws -> [TrustPath] {
-        try VerificationError.catching(as: .invalidAttestation) {
-            let statement = AttestationStatement(members: statement, object: self)
-            switch format {
-            case "none":
-                try check(self.statement == [:], .invalidAttestation, "a statement of the format none must be empty")
-                return []
-            case "packed": return [try statement.verifyPacked()]
-            default: throw VerificationError(.unsupportedFormat, "the attestation format \(format.quoted) is not known")
-            }
+        do {
+            return try AttestationStatement(members: statement, object: self).verify(as: format, at: time)
+        } catch let error as VerificationError
+            where [.aaguidMismatch, .unsupportedAlgorithm, .unsupportedFormat].contains(error.code)
+        {
+            throw error
+        } catch {
+            throw VerificationError(.invalidAttestation, "\(error)")
         }
     }
 }
 
-struct TrustPath {
-    var certificates: [Certificate]
+extension AuthenticatorData.Credential {
+    /// The AAGUID as a UUID.
+    package var model: UUID {
+        var uuid: uuid_t = (0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+        withUnsafeMutableBytes(of: &uuid) { $0.copyBytes(from: aaguid.prefix(16)) }
+        return UUID(uuid: uuid)
+    }
 }

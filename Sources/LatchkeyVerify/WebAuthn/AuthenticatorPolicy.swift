@@ -1,18 +1,61 @@
 /// Which authenticators may register. The default accepts all.
+///
+/// To get any attestation at all, set the options' `attestation` to `direct`.
 public struct AuthenticatorPolicy: Sendable {
     /// Roots that may vouch for any model.
     public var roots = TrustRoots()
+    /// Names models, gives each its own roots, and reports those that are compromised.
+    public var metadata = AuthenticatorMetadata()
     /// Refuses a credential unless its attestation is `trusted`.
     public var requiresAttestation = false
+    /// The AAGUIDs that may register, or nil for any. Anyone can claim an AAGUID, so a list requires attestation.
+    public var allowedModels: Set<UUID>?
+    /// Refuses a credential that is eligible for backup. Without attestation, that is the authenticator's word.
+    public var requiresDeviceBound = false
+    /// Refuses a model that the metadata reports as revoked or compromised.
+    public var refusesCompromisedModels = true
 
     public init() {}
 
-    func assess(_ object: AttestationObject, paths: [TrustPath], at time: Date) throws -> (AttestationTrust, String?) {
-        let chains = paths.map(\.certificates).filter { !$0.isEmpty }
-        if chains.contains(where: { (try? CertificatePath.verify($0, roots: roots.certificates, at: time)) != nil }) {
-            return (.trusted, nil)
+    /// Steps 23 and 24 of section 7.1.
+    func assess(_ object: AttestationObject, paths: [TrustPath], at time: Date) throws -> (
+        trust: AttestationTrust, modelName: String?
+    ) {
+        let certified = paths.filter { !$0.certificates.isEmpty }
+        var claimedModels = metadata.entries(aaguid: object.aaguid)
+        var vouchedModels: [AuthenticatorMetadata.Entry] = []
+        var provenAAGUIDs: Set<UUID> = []
+        var isTrusted = false
+        for path in certified {
+            let models =
+                try path.kind == .u2f
+                ? metadata.entries(keyIdentifier: path.certificates[0].keyIdentifier())
+                : metadata.entries(aaguid: object.aaguid)
+            claimedModels = models + claimedModels
+            let isUnderOwnRoot = path.leads(to: roots.certificates, at: time)
+            let vouched = models.filter { isUnderOwnRoot || path.leads(to: $0.roots, at: time) }
+            vouchedModels += vouched
+            provenAAGUIDs.formUnion(vouched.compactMap(\.aaguid))
+            if isUnderOwnRoot, path.kind != .u2f { provenAAGUIDs.insert(object.aaguid) }
+            isTrusted = isTrusted || isUnderOwnRoot || !vouched.isEmpty
         }
-        try check(!requiresAttestation, .untrustedAttestation, "the attestation leads to no trusted root")
-        return (paths.isEmpty ? .none : chains.isEmpty ? .selfSigned : .untrusted, nil)
+        let chain = certified.flatMap(\.certificates)
+        if refusesCompromisedModels, let status = claimedModels.lazy.compactMap({ $0.compromise(of: chain) }).first {
+            throw VerificationError(.modelCompromised, "the metadata reports \(status) for this authenticator")
+        }
+        try check(
+            isTrusted || !requiresAttestation && allowedModels == nil, .untrustedAttestation,
+            certified.isEmpty
+                ? "the authenticator gave no certificate to prove its model"
+                : "the attestation's certificates do not lead to a trusted root, or are not valid at this time")
+        try check(
+            allowedModels?.isDisjoint(with: provenAAGUIDs) != true, .modelNotAllowed,
+            "the authenticator is not proven to be of an allowed model; it claims \(object.aaguid)")
+        try check(
+            !requiresDeviceBound || !object.data.flags.contains(.backupEligible), .notDeviceBound,
+            "the credential can be synced to other devices")
+        let trust: AttestationTrust =
+            isTrusted ? .trusted : paths.isEmpty ? .none : certified.isEmpty ? .selfSigned : .untrusted
+        return (trust, (isTrusted ? vouchedModels : claimedModels).lazy.compactMap(\.name).first)
     }
 }

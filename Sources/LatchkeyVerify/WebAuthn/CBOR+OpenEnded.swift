@@ -4,7 +4,7 @@ extension CBOR {
     private static let end: UInt8 = 0xFF
 
     /// Also reads outer maps and arrays of indefinite length, in which some clients wrap an attestation object.
-    init(decodingOpenEnded bytes: [UInt8]) throws {
+    package init(decodingOpenEnded bytes: [UInt8]) throws {
         var reader = ByteReader(bytes, subject: "the CBOR")
         self = try Self.openEnded(from: &reader, levelsLeft: 5)
         try reader.expectEnd()

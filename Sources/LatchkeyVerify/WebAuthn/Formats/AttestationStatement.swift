@@ -5,6 +5,22 @@ struct AttestationStatement {
     let members: CBOR
     let object: AttestationObject
 
+    func verify(as format: String, at time: Date) throws -> [TrustPath] {
+        switch format.bytes {
+        case "none".bytes:
+            try require(members == [:], "a statement of the format none must be empty")
+            return []
+        case "packed".bytes: return [try verifyPacked()]
+        case "tpm".bytes: return [try verifyTPM()]
+        case "android-key".bytes: return [try verifyAndroidKey()]
+        case "android-safetynet".bytes: return [try verifySafetyNet(at: time)]
+        case "fido-u2f".bytes: return [try verifyU2F()]
+        case "apple".bytes: return [try verifyApple()]
+        case "compound".bytes: return try verifyCompound(at: time)
+        default: throw VerificationError(.unsupportedFormat, "the attestation format \(format.quoted) is not known")
+        }
+    }
+
     func bytes(_ name: String) throws -> [UInt8] {
         try (members[.text(name)]?.bytes).required("the statement's \(name)")
     }
@@ -16,11 +32,7 @@ struct AttestationStatement {
     /// There is at least one certificate.
     func chain() throws -> [Certificate] {
         let items = try (members["x5c"]?.array).required("the statement's x5c")
-        do {
-            return try CertificatePath.read(items.map { try $0.bytes.required("a certificate of x5c") })
-        } catch {
-            throw VerificationError(.invalidAttestation, "\(error)")
-        }
+        return try CertificatePath.read(items.map { try $0.bytes.required("a certificate of x5c") })
     }
 
     func require(_ condition: Bool, _ reason: @autoclosure () -> String) throws {
@@ -36,6 +48,10 @@ struct AttestationStatement {
         try require(
             certificate.publicKey?.isValidSignature(signature, of: message, scheme: scheme) == true,
             "the attestation certificate's key did not sign the statement")
+    }
+
+    func checkCertifiesCredential(_ certificate: Certificate) throws {
+        try require(certificate.publicKey == object.key.key, "the certificate is for another key than the credential's")
     }
 
     /// What sections 8.2.1 and 8.3.1 both ask of an attestation certificate.

@@ -1,0 +1,22 @@
+/// An Android app whose evidence is accepted, and what is asked of the devices that run it.
+public struct AndroidApp: Sendable {
+    public var packageName: String
+    /// SHA-256 digests of its signing certificates. The app must be signed with one of them.
+    public var certificateDigests: [[UInt8]]
+    public var policy: AndroidPolicy
+    /// The caller's own name for the app. It comes back in results, and is not checked.
+    public var clientID: String?
+
+    public init(
+        packageName: String, certificateDigests: [[UInt8]], policy: AndroidPolicy = .init(), clientID: String? = nil
+    ) {
+        self.packageName = packageName
+        self.certificateDigests = certificateDigests
+        self.policy = policy
+        self.clientID = clientID
+    }
+
+    func matches(packageNames: [String], certificateDigests digests: [[UInt8]]) -> Bool {
+        packageNames.containsSameBytes(as: packageName) && digests.contains(where: certificateDigests.contains)
+    }
+}

@@ -1,0 +1,37 @@
+/// What is asked of an Android device. The default asks for secure hardware and a verified boot.
+public struct AndroidPolicy: Sendable {
+    /// Refuses a key in the TEE.
+    public var requiresStrongBox = false
+    /// Needs a locked bootloader and the maker's own system. Without that, the device can lie about the app.
+    public var requiresVerifiedBoot = true
+    /// Year and month, as in 202601.
+    public var minimumPatchLevel: Int64?
+    /// As Android attests it: 140000 is Android 14.
+    public var minimumOSVersion: Int64?
+    /// The app's `versionCode`.
+    public var minimumAppVersion: Int64?
+    /// Needs `MEETS_STRONG_INTEGRITY` in a Play Integrity verdict, where the default needs `MEETS_DEVICE_INTEGRITY`.
+    public var requiresStrongIntegrity = false
+    /// Needs a Play Integrity verdict to say that the user got the app from Google Play.
+    public var requiresPlayLicense = false
+    /// Lists the broken rules of this policy in the result, and refuses for none of them.
+    public var isReportOnly = false
+
+    public init() {}
+
+    func judge(_ key: KeyDescription, chain: AndroidChain, appVersion: Int64?) throws -> [VerificationError] {
+        var report = PolicyReport()
+        report.expect(
+            !requiresVerifiedBoot || key.isDeviceLocked == true && key.bootState == .verified, .bootNotVerified,
+            "the boot state is \(key.bootState?.rawValue ?? "not reported"), and the bootloader is "
+                + (key.isDeviceLocked == true ? "locked" : "not locked"))
+        // A leaked TEE key could claim StrongBox, so the issuers have to agree.
+        report.expect(
+            !requiresStrongBox || key.securityLevel == .strongBox && chain.isStrongBox, .strongBoxRequired,
+            "the key is not proven to be in StrongBox")
+        report.expect("the patch level", key.osPatchLevel, atLeast: minimumPatchLevel, .patchLevelTooOld)
+        report.expect("the Android version", key.osVersion, atLeast: minimumOSVersion, .osVersionTooOld)
+        report.expect("the app's version", appVersion, atLeast: minimumAppVersion, .appVersionTooOld)
+        return try report.conclude(reportOnly: isReportOnly)
+    }
+}

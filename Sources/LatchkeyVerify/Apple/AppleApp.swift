@@ -1,0 +1,30 @@
+/// An app whose App Attest evidence is accepted, and what is asked of the devices that run it.
+public struct AppleApp: Sendable {
+    /// The value of the app's App Attest entitlement.
+    public struct Environment: RawRepresentable, Sendable, Hashable {
+        public let rawValue: String
+
+        public init(rawValue: String) {
+            self.rawValue = rawValue
+        }
+
+        public static let production = Self(rawValue: "production")
+        public static let development = Self(rawValue: "development")
+    }
+
+    /// The App ID prefix, which is usually the team ID, then a dot and the bundle ID.
+    public var appID: String
+    public var environment: Environment
+    public var policy: ApplePolicy
+    /// The caller's own name for the app. It comes back in results, and is not checked.
+    public var clientID: String?
+
+    public init(
+        appID: String, environment: Environment = .production, policy: ApplePolicy = .init(), clientID: String? = nil
+    ) {
+        self.appID = appID
+        self.environment = environment
+        self.policy = policy
+        self.clientID = clientID
+    }
+}

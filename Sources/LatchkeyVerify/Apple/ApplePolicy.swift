@@ -1,0 +1,39 @@
+/// What is asked of an Apple device and of the app's build. The default refuses only a Mac with lowered security.
+public struct ApplePolicy: Sendable {
+    /// Checked in attestations only: an assertion does not report it.
+    public var minimumOSVersion: VersionNumber?
+    /// Nil allows any. A debug build can use the production environment, and only this tells it apart.
+    public var allowedDistributions: Set<AppBuild.Distribution>?
+    /// The app's `CFBundleVersion`.
+    public var minimumAppVersion: VersionNumber?
+    /// Systems before OS 27 report neither distribution nor app version, and so break those two rules. This lets
+    /// them pass.
+    public var allowsUnreportedBuild = false
+    /// A Mac must run with System Integrity Protection and Full Security.
+    public var requiresFullSecurityOnMac = true
+    /// Lists the broken rules of this policy in the result, and refuses for none of them.
+    public var isReportOnly = false
+
+    public init() {}
+
+    func judge(_ build: AppBuild, on device: AppleDevice?) throws -> [VerificationError] {
+        var report = PolicyReport()
+        if let device {
+            report.expect(
+                !requiresFullSecurityOnMac || !device.isMacWithLoweredSecurity, .bootNotVerified,
+                "the Mac does not run with System Integrity Protection and Full Security")
+            let version = device.osVersion.flatMap(VersionNumber.init)
+            report.expect("the system's version", version, atLeast: minimumOSVersion, .osVersionTooOld)
+        }
+        if let allowedDistributions, build.distribution != nil || !allowsUnreportedBuild {
+            report.expect(
+                build.distribution.map(allowedDistributions.contains) ?? false, .distributionNotAllowed,
+                "the app's distribution is \(build.distribution?.description ?? "not reported")")
+        }
+        if build.version != nil || !allowsUnreportedBuild {
+            let version = build.version.flatMap(VersionNumber.init)
+            report.expect("the app's version", version, atLeast: minimumAppVersion, .appVersionTooOld)
+        }
+        return try report.conclude(reportOnly: isReportOnly)
+    }
+}

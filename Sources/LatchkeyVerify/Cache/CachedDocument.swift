@@ -1,0 +1,101 @@
+import Dispatch
+
+/// A document from a file or a URL, kept in memory and refreshed in the background. Reading it never fetches.
+///
+///     let list = CachedDocument.statusList(from: .url(AndroidStatusList.url), transport: transport, storage: storage)
+///     Task { await list.keepFresh { log("\($0)") } }
+///     let current = try list.fresh()
+package final class CachedDocument<Value: Sendable>: Sendable {
+    package enum Source: Sendable {
+        case file(String)
+        case url(String)
+    }
+
+    struct Rules: Sendable {
+        /// Names the document in an error.
+        let subject: String
+        let refreshInterval: TimeInterval
+        /// Reads and verifies a new copy, given the one that it would replace.
+        let read: @Sendable (_ text: String, _ previous: Value?, _ time: Date) throws -> Value
+        let staleTime: @Sendable (_ value: Value, _ readAt: Date) -> Date
+    }
+
+    private let source: Source
+    private let rules: Rules
+    private let transport: any HTTPTransport
+    private let storage: any StateStore
+    private let clock: any WallClock
+    private let copy = Locked<(value: Value, readAt: Date)?>(nil)
+    private let locks = TaskLocks()
+
+    init(_ source: Source, rules: Rules, transport: any HTTPTransport, storage: any StateStore, clock: any WallClock) {
+        self.source = source
+        self.rules = rules
+        self.transport = transport
+        self.storage = storage
+        self.clock = clock
+    }
+
+    /// The last good copy, however old.
+    package var latest: Value? { copy.withLock { $0?.value } }
+
+    /// The last good copy. Throws `unavailable` when there is none, or it is stale.
+    package func fresh() throws -> Value {
+        guard let (value, readAt) = copy.withLock({ $0 }) else {
+            throw VerificationError(.unavailable, "\(rules.subject) has not been loaded yet")
+        }
+        let staleTime = rules.staleTime(value, readAt)
+        try check(clock.now < staleTime, .unavailable, "\(rules.subject) has been stale since \(staleTime.iso8601Text)")
+        return value
+    }
+
+    /// Reads the file, or fetches the URL unless the last copy is recent. A failure leaves the last good copy in use.
+    package func refresh() async throws {
+        try await locks.withLock("refresh") {
+            switch self.source {
+            case .file(let path): try await self.adopt(readAt: self.clock.now) { try TextFile.read(path) }
+            case .url(let url): try await self.refresh(from: url)
+            }
+        }
+    }
+
+    /// Refreshes until the task is cancelled. It looks every five minutes, which is also the pause after a failure.
+    package func keepFresh(onFailure report: @Sendable (any Error) -> Void) async {
+        repeat {
+            do {
+                try await refresh()
+            } catch {
+                if !Task.isCancelled { report(error) }
+            }
+        } while (try? await clock.sleep(for: .seconds(300))) != nil
+    }
+
+    private func refresh(from url: String) async throws {
+        let name = "cache." + url.bytes.sha256.prefix(16).hex
+        if latest == nil, let stored = try await storage.read(name).flatMap(StoredCopy.init(decoding:)) {
+            // It is verified as of the day it came, and if it has been damaged the fetch below replaces it.
+            try? await adopt(readAt: stored.time) { try TextFile.decode(stored.body) }
+        }
+        let age = copy.withLock { $0.map { clock.now.timeIntervalSince($0.readAt) } }
+        if let age, (0..<rules.refreshInterval).contains(age) { return }
+
+        guard try URI(url).isSecure else {
+            throw TransportError(.insecure, "the URL of \(rules.subject) must be https")
+        }
+        let response = try await transport.send(HTTPRequest(url: url))
+        try check(response.status == 200, .unavailable, "the URL of \(rules.subject) answered \(response.status)")
+        let fetched = StoredCopy(time: clock.now, body: Array(response.body))
+        try await adopt(readAt: fetched.time) { try TextFile.decode(fetched.body) }
+        try await storage.write(name, fetched.encoded)
+    }
+
+    /// Reading a file blocks and a BLOB has megabytes, so this leaves the cooperative threads.
+    private func adopt(readAt time: Date, text: @escaping @Sendable () throws -> String) async throws {
+        let value: Value = try await withCheckedThrowingContinuation { continuation in
+            DispatchQueue.global(qos: .utility).async {
+                continuation.resume(with: Result { try self.rules.read(text(), self.latest, time) })
+            }
+        }
+        copy.withLock { $0 = (value, time) }
+    }
+}

@@ -1,0 +1,66 @@
+extension AuthenticatorMetadata {
+    /// A `MetadataBLOBPayloadEntry`: one model, its statement and its status reports.
+    package struct Entry: Sendable {
+        private struct Report {
+            let status: String
+            /// Limits the compromise of an attestation key to the batch under this certificate.
+            let certificate: [UInt8]?
+        }
+
+        private static let keyCompromise = "ATTESTATION_KEY_COMPROMISE"
+        private static let compromises = [
+            "REVOKED", "USER_VERIFICATION_BYPASS", keyCompromise, "USER_KEY_REMOTE_COMPROMISE",
+            "USER_KEY_PHYSICAL_COMPROMISE",
+        ]
+
+        let aaguid: UUID?
+        let keyIdentifiers: [[UInt8]]
+        package let aaid: String?
+        package let name: String?
+        /// The statement as it was published, for a model that has an AAID.
+        package let uafStatement: JSON.Object?
+        private let encodedRoots: [String]
+        private let reports: [Report]
+
+        init(_ entry: JSON.Object) throws {
+            let statement = try entry.optional("metadataStatement", .object)
+            let members = (statement ?? JSON.Object()).merging(entry)
+            aaguid = try members.optional("aaguid", JSON.Shape("a UUID") { $0.string.flatMap(UUID.init(uuidString:)) })
+            aaid = try members.optional("aaid", .string)
+            keyIdentifiers = try (members.optional("attestationCertificateKeyIdentifiers", .list(of: .string)) ?? [])
+                .map([UInt8].init(hex:))
+            guard aaguid != nil || aaid != nil || !keyIdentifiers.isEmpty else {
+                throw MalformedInput("a metadata statement needs aaguid, aaid or attestationCertificateKeyIdentifiers")
+            }
+            name = try members.optional("description", .string)
+            uafStatement = aaid == nil ? nil : statement
+            encodedRoots = try members.optional("attestationRootCertificates", .list(of: .string)) ?? []
+            reports = try (entry.optional("statusReports", .list(of: .object)) ?? []).compactMap { report in
+                Self.compromises.first { $0 == report["status"]?.string }.map {
+                    Report(status: $0, certificate: try? report.optional("certificate", .bytes))
+                }
+            }
+        }
+
+        /// Read when needed, as a BLOB holds thousands. One that is broken vouches for nothing.
+        package var roots: [Certificate] { encodedRoots.compactMap { try? Certificate(der: [UInt8](anyBase64: $0)) } }
+
+        func checkRoots() throws {
+            guard roots.count == encodedRoots.count else {
+                throw MalformedInput("each of \"attestationRootCertificates\" must be a certificate in base64")
+            }
+        }
+
+        /// The status that speaks against an authenticator with this attestation chain, if there is one.
+        ///
+        /// A later report lifts nothing: a registration does not prove that the authenticator has been updated.
+        package func compromise(of chain: [Certificate]) -> String? {
+            reports.first { report in
+                guard report.status == Self.keyCompromise,
+                    let key = report.certificate.flatMap({ try? Certificate(der: $0) })?.publicKey
+                else { return true }
+                return chain.contains { $0.publicKey == key || $0.isSigned(by: key) }
+            }?.status
+        }
+    }
+}

@@ -1,0 +1,43 @@
+/// What FIDO metadata says about models of authenticator.
+///
+///     policy.metadata = try MetadataBLOB(jwt: downloaded).metadata + AuthenticatorMetadata(statements: ourOwn)
+public struct AuthenticatorMetadata: Sendable {
+    package let entries: [Entry]
+
+    /// No models.
+    public init() {
+        entries = []
+    }
+
+    /// Reads one metadata statement or a list of them. They are not signed: the caller vouches for them.
+    ///
+    /// A statement may be wrapped as in a BLOB, with its `statusReports`. Throws `MalformedInput`.
+    public init(statements json: JSON) throws {
+        entries = try (json.array ?? [json]).map {
+            let object = try $0.requireObject("a metadata statement")
+            let isWrapped = object["metadataStatement"] != nil || object["statusReports"] != nil
+            let entry = try Entry(isWrapped ? object : JSON.Object(["metadataStatement": object]))
+            try entry.checkRoots()
+            return entry
+        }
+    }
+
+    init(entries: [Entry]) {
+        self.entries = entries
+    }
+
+    /// Reads what a file of metadata may hold: statements, or a BLOB.
+    package init(fileText text: String, at time: Date) throws {
+        let isJSON = "{[".utf8.contains(text.trimmed.utf8.first ?? 0)
+        self = try isJSON ? Self(statements: JSON(parsing: text.utf8)) : MetadataBLOB(jwt: text, at: time).metadata
+    }
+
+    /// The model's name as its maker gives it.
+    public func modelName(aaguid: UUID) -> String? { entries(aaguid: aaguid).lazy.compactMap(\.name).first }
+
+    /// The models of both. Where both know a model, the roots and the status reports of each count.
+    public static func + (left: Self, right: Self) -> Self { Self(entries: left.entries + right.entries) }
+
+    func entries(aaguid: UUID) -> [Entry] { entries.filter { $0.aaguid == aaguid } }
+    func entries(keyIdentifier: [UInt8]) -> [Entry] { entries.filter { $0.keyIdentifiers.contains(keyIdentifier) } }
+}

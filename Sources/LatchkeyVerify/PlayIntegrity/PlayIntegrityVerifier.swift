@@ -1,0 +1,37 @@
+/// Verifies the Play Integrity tokens of one app: classic ones with its keys, and any other by asking Google.
+public struct PlayIntegrityVerifier: Sendable {
+    private let app: AndroidApp
+    private let keys: PlayIntegrityKeys?
+    private let service: PlayIntegrityService?
+
+    /// A token that neither `keys` nor `service` can decode is refused.
+    public init(app: AndroidApp, keys: PlayIntegrityKeys? = nil, service: PlayIntegrityService? = nil) {
+        self.app = app
+        self.keys = keys
+        self.service = service
+    }
+
+    /// Verifies a token whose `nonce` is `clientDataHash` in base64, or whose `requestHash` is it in hex or base64url.
+    ///
+    /// Throws `VerificationError`, with the code `unavailable` when Google could not be asked, or `CancellationError`.
+    public func verify(token: String, clientDataHash: [UInt8], at time: Date = Date()) async throws
+        -> PlayIntegrityVerdict
+    {
+        try check((1...32_768).contains(token.utf8.count), .malformed, "the Play Integrity token is empty or too long")
+        let payload = try await decode(token)
+        return try VerificationError.catching(as: .malformed) {
+            try PlayIntegrityVerdict(judging: payload, app: app, clientDataHash: clientDataHash, at: time)
+        }
+    }
+
+    private func decode(_ token: String) async throws -> JSON.Object {
+        let parts = token.split(atByte: ".", keepingEmpty: true)
+        if let keys, parts.count == PlayIntegrityKeys.partCount {
+            return try VerificationError.catching(as: .malformed) { try keys.decode(parts) }
+        }
+        guard let service else {
+            throw VerificationError(.malformed, "this Play Integrity token can be decoded only with a service account")
+        }
+        return try await service.decode(token, packageName: app.packageName)
+    }
+}
