@@ -1,0 +1,46 @@
+import LatchkeyVerify
+
+/// What a `verify` command has learnt about a message, for a program and for a person.
+struct Findings {
+    private var members = JSON.Object()
+    private var rows: [[String]] = []
+
+    /// The members named here are printed even when nothing is known about them.
+    init(members names: [String]) {
+        for name in names { members[name] = .null }
+    }
+
+    /// `text` is what a person reads in place of the value.
+    mutating func add(_ name: String, _ label: String, _ value: (any JSONRepresentable)?, text: String? = nil) {
+        guard let json = value?.json else { return }
+        members[name] = json
+        rows.append([label, text ?? json.string ?? json.bool.map { $0 ? "yes" : "no" } ?? json.jsonText])
+    }
+
+    /// Prints the verdict of `verify` with its findings, and fails the command if it is a refusal.
+    mutating func report(
+        for invocation: Invocation, malformed: VerificationError.Code,
+        verify: (inout Findings, _ file: [UInt8]) throws -> Void
+    ) throws {
+        var refusal: VerificationError?
+        do {
+            let file = try VerificationError.catching(as: .init(rawValue: "unreadable")) {
+                try TextFile.readBytes(invocation.operands[0])
+            }
+            try verify(&self, file)
+        } catch let error as VerificationError {
+            refusal = error
+        } catch let error as MalformedInput {
+            refusal = VerificationError(malformed, error.reason)
+        }
+        let verdict = JSON.Object([
+            "ok": refusal == nil, "reason": refusal?.code.rawValue.json ?? JSON.null, "detail": refusal?.reason,
+        ])
+        let headline = refusal.map { "Refused (\($0.code.rawValue))" } ?? "Verified"
+        let caution = refusal == nil ? "" : "What the message claims, none of it proven:\n"
+        invocation.report(
+            verdict.merging(members), text: rows.isEmpty ? headline : "\(headline)\n\n\(caution)\(Terminal.table(rows))"
+        )
+        if let refusal { throw CommandFailure(refusal.reason) }
+    }
+}
