@@ -103,7 +103,8 @@ struct BrowserSignInTests {
             JSON.Object(["pushed_authorization_request_endpoint": fake.issuer + "/par"]))
         _ = try await fake.signIn()
         #expect(fake.requests("/authorize").map(\.form) == [["client_id": "app", "request_uri": "urn:pushed"]])
-        #expect(try fake.requests("/par").last?.proof()?["jkt"] == fake.authorization["dpop_jkt"]?.json)
+        let proof = try #require(try fake.requests("/token").last?.proof())
+        #expect(proof["jkt"] == fake.authorization["dpop_jkt"]?.json)
         _ = try await fake.client { $0.usesPushedRequests = false }.signIn(using: fake.browser)
         #expect(fake.requests("/authorize").last?.form["state"] != nil)
     }

@@ -16,19 +16,23 @@ enum LoginCommands {
             Option("device-code", summary: "Finish on another device, by a code or a QR code."),
             Option("redirect-uri", "URI", summary: "Default: \(LoginProfile.anyPortRedirect), on any free port."),
             Option("dpop", summary: "Bind the tokens to a key. They then do not work as Bearer tokens."),
-            Option("no-par", summary: "Do not push the request first, for a provider that lets no public client."),
+            Option("no-par", summary: "Do not push the request to the provider first (RFC 9126)."),
             Option("ca-file", "FILE", summary: "PEM roots to trust besides the system's."), .json,
         ]
     ) { invocation in
         let (profile, store) = try (LoginProfile(invocation), LoginProfile.store(invocation))
         let client = try profile.client(forSigningIn: invocation, store: store)
-        _ = try await LoginProfile.saved(in: store)
+        let previous = try await LoginProfile.signedIn(invocation)
         let scopes = invocation.has("scope") ? invocation.values("scope").joined(separator: " ") : defaultScopes
         let account = try await client.signIn(
             scopes: [Scope](spaceSeparated: scopes), options: SignInOptions(resources: invocation.values("resource")),
             using: invocation.has("device-code")
                 ? .deviceCode { show($0) } : .browser(DesktopBrowser(invocation)))
         try await profile.save(in: store)
+        // No command could reach the earlier provider's tokens any more.
+        if let (replaced, earlier) = previous, !earlier.isSameClient(as: profile) {
+            do { try await replaced.signOut() } catch { Terminal.note("\(earlier.issuer): \(error)".printable()) }
+        }
         let facts = account.claims.merging((try? await account.userInfo()) ?? JSON.Object())
         let name = ["preferred_username", "name", "email", "sub"].compactMap { facts[$0]?.string }.first
         invocation.report(

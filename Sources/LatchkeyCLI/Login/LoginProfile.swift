@@ -37,14 +37,15 @@ struct LoginProfile: Sendable {
         return FileStateStore(folder: folder)
     }
 
-    static func saved(in store: FileStateStore) async throws -> LoginProfile? {
-        try await store.readVersioned(itemName, version: version).flatMap { try? LoginProfile(stored: $0) }
-    }
-
     static func signedIn(_ invocation: Invocation) async throws -> (Account, LoginProfile)? {
         let store = try store(invocation)
-        guard let profile = try await saved(in: store) else { return nil }
+        let item = try await store.readVersioned(itemName, version: version)
+        guard let profile = item.flatMap({ try? LoginProfile(stored: $0) }) else { return nil }
         return try await profile.client(store: store).currentAccount().map { ($0, profile) }
+    }
+
+    func isSameClient(as other: LoginProfile) -> Bool {
+        issuer.isSameBytes(as: other.issuer) && clientID.isSameBytes(as: other.clientID)
     }
 
     func save(in store: FileStateStore) async throws {

@@ -5,18 +5,14 @@ extension Account {
     /// - Returns: False when the provider offers no revocation, or the account was signed out already.
     @discardableResult
     public func signOut() async throws -> Bool {
-        let (sessions, id) = (client.sessions, snapshot.id)
-        let ended: Session? = try await sessions.withLock { session in
-            guard session?.id == id else { return nil }
-            try await sessions.save(nil)
-            return session
-        }
-        guard let ended else { return false }
-        do {
-            // The tokens exist nowhere else now, so a caller that goes away must not cut this short.
-            return try await Task { [provider = client.provider] in try await provider.revoke(ended) }.value
-        } catch {
-            throw LatchkeyError(.notRevoked, "signed out here, but the tokens could not be revoked: \(error)")
+        // Once the tokens are forgotten they exist nowhere else, so a caller that goes away must not stop the rest.
+        try await SharedWork<String, Bool>().run(snapshot.id) { [self] in
+            guard let ended = try await forget() else { return false }
+            do {
+                return try await client.provider.revoke(ended)
+            } catch {
+                throw LatchkeyError(.notRevoked, "signed out here, but the tokens could not be revoked: \(error)")
+            }
         }
     }
 
@@ -29,5 +25,13 @@ extension Account {
             "post_logout_redirect_uri": returnURL?.absoluteString, "state": state,
         ]
         return try await URL(checking: form.appended(to: client.provider.discovery.require(.endSession)))
+    }
+
+    private func forget() async throws -> Session? {
+        try await client.sessions.withLock { session in
+            guard session?.id == snapshot.id else { return nil }
+            try await client.sessions.save(nil)
+            return session
+        }
     }
 }

@@ -25,7 +25,8 @@ struct BrowserFlow {
         form["redirect_uri"] = pending.redirect
         form["state"] = pending.state
         if attempt.client.options.usesPushedRequests, attempt.metadata.endpoints[.pushedRequest] != nil {
-            let reference = try await attempt.provider.post(form, to: .pushedRequest, key: attempt.key)
+            // `dpop_jkt` binds the code as well as a proof would (RFC 9449 10.1), and costs no round trip for a nonce.
+            let reference = try await attempt.provider.post(form, to: .pushedRequest, key: nil)
                 .read("the pushed request's reply") { try $0.require("request_uri", .string) }
             form = ["client_id": attempt.client.clientID, "request_uri": reference]
         }

@@ -30,7 +30,7 @@ final class Discovery: Sendable {
         if let url = try await metadata().endpoints[endpoint] { return url }
         do {
             return try await fetch(oauthLocation).endpoints[endpoint]
-        } catch let error as LatchkeyError where error.status ?? 0 < 500 {
+        } catch let error as LatchkeyError where error.status ?? 0 < 500 && error.status != 429 {
             return nil
         }
     }
