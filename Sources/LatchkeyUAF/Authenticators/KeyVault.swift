@@ -1,0 +1,143 @@
+/// The keys of one built-in authenticator, and the assertions that they make. It verifies nobody: its owner does.
+struct KeyVault: Sendable {
+    private static let capacity = 100
+    private static let authenticatorVersion: UInt16 = 1
+
+    let traits: UAFTraits
+    let item: StoredItem<Keyring>
+    private let keys: any KeyStore
+
+    init(_ model: BuiltInUAFModel, aaid: AAID?, keys: any KeyStore, storage: any StateStore) {
+        var traits = model.traits(isHardwareBacked: keys.isHardwareBacked)
+        traits.aaid = aaid ?? traits.aaid
+        self.traits = traits
+        self.keys = keys
+        // The kind is in the name, so that two authenticators given one AAID cannot unlock each other's keys.
+        item = StoredItem(name: "uaf.\(model.rawValue)-\(traits.aaid.canonical.filter { $0 != "#" })", storage: storage)
+    }
+
+    func registrations(appID: String) async throws -> [UAFRegistration] {
+        try await item.read().entries.filter { $0.appID.isSameBytes(as: appID) }
+            .map { UAFRegistration(keyID: $0.keyID, username: $0.username, isPending: $0.isPending) }
+    }
+
+    /// Only now does a new key replace the account's old one, so a refused registration costs nothing.
+    func confirm(appID: String, keyID: [UInt8]) async throws {
+        try await item.locked { ring in
+            guard let index = try? ring.index(ofOneOf: [keyID], appID: appID), ring.entries[index].isPending else {
+                return
+            }
+            ring.entries[index].isPending = false
+            let confirmed = ring.entries[index]
+            try await remove(from: &ring) { $0.keyID != keyID && $0.isOfAccount(of: confirmed) }
+        }
+    }
+
+    func deregister(appID: String, keyID: [UInt8]?) async throws {
+        try await item.locked { ring in
+            try await remove(from: &ring) { $0.appID.isSameBytes(as: appID) && keyID ?? $0.keyID == $0.keyID }
+        }
+    }
+
+    func removeAll() async throws {
+        try await item.locked { try await remove(from: &$0) { _ in true } }
+    }
+
+    func askToConfirm(_ transaction: UAFTransaction?, _ prompts: UAFPrompts) async throws {
+        guard let transaction else { return }
+        guard let text = transaction.text else {
+            throw UAFError(.invalidTransactionContent, "the transaction is not text that can be shown as it is")
+        }
+        guard try await prompts.confirmTransaction(text) else {
+            throw UAFError(.userCancelled, "the user declined the transaction")
+        }
+    }
+
+    // The rest run inside `item.locked`.
+
+    func register(_ username: String, in ring: inout Keyring, enrolment: [UInt8]? = nil, context: UAFOperationContext)
+        async throws -> UAFAssertionEnvelope
+    {
+        guard ring.entries.count < Self.capacity else {
+            throw UAFError(.insufficientAuthenticatorResources, "the authenticator is full")
+        }
+        let entry = Keyring.Entry(
+            keyID: Random.bytes(32), appID: context.appID, username: username, enrolment: enrolment)
+        let key = try await keys.createKey(named: entry.keyName)
+        do {
+            let data = try signedItem(
+                UAFTag.keyRegistrationData, for: entry, mode: UAFAssertion.userVerifiedMode, context: context,
+                adding: [TLV(UAFTag.publicKey, key.publicKey.material.subjectPublicKey)])
+            let signature = try await TLV(UAFTag.signature, key.signature(of: data.encoded))
+            let assertion = try TLV(
+                UAFTag.registration, children: [data, TLV(UAFTraits.surrogateAttestation, children: [signature])])
+            ring.entries.append(entry)
+            // Had the server taken an earlier pending key, its policy would have ruled this registration out.
+            try await remove(from: &ring) { $0.isPending && $0.keyID != entry.keyID && $0.isOfAccount(of: entry) }
+            return UAFAssertionEnvelope(assertion: assertion.encoded)
+        } catch {
+            try? await keys.deleteKey(named: entry.keyName)
+            throw error
+        }
+    }
+
+    func sign(with index: Int, in ring: inout Keyring, transaction: UAFTransaction?, context: UAFOperationContext)
+        async throws -> UAFAssertionEnvelope
+    {
+        guard ring.entries[index].signCounter < .max, let key = try await keys.key(named: ring.entries[index].keyName)
+        else { try await giveUp(index, in: &ring, because: "the key is gone, as after a restore from backup") }
+        // Stored first: a counter that was used twice would make the server take this device for a copy.
+        ring.entries[index].signCounter += 1
+        try await item.write(ring)
+        let data = try signedItem(
+            UAFTag.signedData, for: ring.entries[index],
+            mode: transaction == nil ? UAFAssertion.userVerifiedMode : UAFAssertion.transactionConfirmedMode,
+            context: context,
+            adding: [
+                TLV(UAFTag.nonce, Random.bytes(32)), TLV(UAFTag.transactionHash, transaction?.content.sha256 ?? []),
+            ])
+        let signature = try await TLV(UAFTag.signature, key.signature(of: data.encoded))
+        return try UAFAssertionEnvelope(assertion: TLV(UAFTag.authentication, children: [data, signature]).encoded)
+    }
+
+    func giveUp(_ index: Int, in ring: inout Keyring, because reason: String) async throws -> Never {
+        let keyID = ring.entries[index].keyID
+        try await remove(from: &ring) { $0.keyID == keyID }
+        throw UAFError(.keyDisappearedPermanently, reason)
+    }
+
+    func destroyKeys(of entries: [Keyring.Entry]) async throws {
+        for entry in entries { try await keys.deleteKey(named: entry.keyName) }
+    }
+
+    /// The private keys go first, so that a crash leaves none that nothing lists.
+    private func remove(from ring: inout Keyring, where isUnwanted: (Keyring.Entry) -> Bool) async throws {
+        try await destroyKeys(of: ring.entries.filter(isUnwanted))
+        ring.entries.removeAll(where: isUnwanted)
+        try await item.write(ring)
+    }
+
+    /// The items come in the order of the UAF Authenticator Commands, on which some servers rely.
+    private func signedItem(
+        _ tag: UInt16, for entry: Keyring.Entry, mode: UInt8, context: UAFOperationContext, adding others: [TLV]
+    ) throws -> TLV {
+        var info = Self.authenticatorVersion.littleEndianBytes + [mode] + UAFAlgorithm.p256DER.littleEndianBytes
+        var counters = entry.signCounter.littleEndianBytes
+        if tag == UAFTag.keyRegistrationData {
+            info += UAFAlgorithm.rawPointEncoding.littleEndianBytes
+            // No registration counter is kept: it would tell one service how many others the user has.
+            counters += UInt32(0).littleEndianBytes
+        }
+        let items =
+            try others + [
+                TLV(UAFTag.aaid, traits.aaid.description.bytes), TLV(UAFTag.assertionInfo, info),
+                TLV(UAFTag.finalChallengeHash, context.finalChallenge.bytes.sha256), TLV(UAFTag.keyID, entry.keyID),
+                TLV(UAFTag.counters, counters),
+            ]
+        let order = [
+            UAFTag.aaid, UAFTag.assertionInfo, UAFTag.nonce, UAFTag.finalChallengeHash, UAFTag.transactionHash,
+            UAFTag.keyID, UAFTag.counters, UAFTag.publicKey,
+        ]
+        return try TLV(tag, children: order.compactMap { tag in items.first { $0.tag == tag } })
+    }
+}
