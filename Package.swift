@@ -77,5 +77,6 @@ let package = Package(
         tests(of: "LatchkeyKit", using: ["LatchkeyTesting"]),
         tests(of: "LatchkeyStore"),
         tests(of: "LatchkeyServer", using: ["LatchkeyTesting"]),
+        .executableTarget(name: "UAFHost", dependencies: ["LatchkeyUAF", "LatchkeyHTTPClient"], path: "Tests/UAFHost"),
     ]
 )
