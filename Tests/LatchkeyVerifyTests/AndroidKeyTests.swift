@@ -109,6 +109,22 @@ struct AndroidKeyTests {
         try await spoiler.run(on: enrolment) { try await $0.verify() }
     }
 
+    @Test func aLeakedTEEKeyCannotIssueItselfStrongBox() async throws {
+        var traits = Enrolment().traits
+        traits.hasStrongBox = true
+        let root = try TestCertificate.makeRoot()
+        let factory = try TestCertificate(subject: TestCertificate.name([5: "1"])).issued(by: root)
+        let forged = try TestCertificate("StrongBox").issued(by: TestCertificate("TEE").issued(by: factory))
+        let leaf = try TestCertificate("Key", extensions: [traits.keyDescription(challenge: [1])]).issued(by: forged)
+        var app = AndroidApp(packageName: traits.packageName, certificateDigests: [traits.certificateDigest])
+        app.policy.requiresStrongBox = true
+        let verifier = AndroidKeyVerifier(apps: [app], extraRoots: try root.roots)
+        let error = try await refusal {
+            try verifier.verify(chain: leaf.chain, challenge: [1], statusList: .init(), at: testTime)
+        }
+        #expect(error?.code == .strongBoxRequired)
+    }
+
     @Test func reportsEveryBrokenRuleAndKeepsNoIMEI() async throws {
         var enrolment = Enrolment()
         (enrolment.policy.isReportOnly, enrolment.policy.requiresStrongBox) = (true, true)

@@ -97,7 +97,7 @@ struct AttestationFormatTests {
         ceremony.statement.format = format
         (ceremony.policy.roots, ceremony.policy.requiresAttestation) = (try ceremony.root.roots, true)
         for bytes in try ceremony.attestationObject().damaged(every: 1) {
-            // A certificate's outer algorithm is not signed, so a change there may pass; nothing may change the result.
+            // A few bytes, such as a signature's count of unused bits, mean nothing. No change may alter the result.
             guard try await refusal(of: { try ceremony.register(bytes) }) == nil else { continue }
             #expect(try CBOR(decoding: bytes)["authData"] == .bytes(ceremony.attestedData))
         }

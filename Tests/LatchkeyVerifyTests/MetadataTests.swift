@@ -1,5 +1,6 @@
 import LatchkeyTesting
 import LatchkeyVerify
+import TestSupport
 import Testing
 
 struct MetadataTests {
@@ -122,6 +123,17 @@ struct MetadataTests {
         var ceremony = try Ceremony()
         ceremony.statement.format = "packed"
         try await spoiler.run(on: ceremony) { try $0.register() }
+    }
+
+    @Test(
+        .enabled(if: Vectors.arePresent),
+        arguments: [
+            ("1password-none", "1Password"), ("chrome-mac-none", "Chrome on Mac"),
+            ("google-password-manager-android-app", "Google Password Manager"),
+        ])
+    func knowsPasskeyProviders(device: String, name: String) throws {
+        let aaguid = try Vectors.json("webauthn/devices/\(device)-registration.json")["expect"]?["aaguid"]?.string
+        #expect(aaguid.flatMap(UUID.init(uuidString:)).flatMap(AuthenticatorMetadata().modelName) == name)
     }
 
     @Test func namesTheModel() throws {

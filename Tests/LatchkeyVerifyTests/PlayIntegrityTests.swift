@@ -70,6 +70,29 @@ struct PlayIntegrityTests {
         }
     }
 
+    @Test func readsATokenMadeWithJoserfc() async throws {
+        let verificationKey = """
+            MFkwEwYHKoZIzj0CAQYIKoZIzj0DAQcDQgAEQo7pP01xpuKmqS3IVwjT7Eq7YTuffgwDv2rWsJW2Wr63NTI+OAPaUKUi60vCoB0r\
+            WdqCoHsy4y6oNUCJEZK3Fw==
+            """
+        let token = """
+            eyJhbGciOiJBMjU2S1ciLCJlbmMiOiJBMjU2R0NNIn0.XAQ1hdrynriJonYz9fZJyQWRpapUCyR8L5e8xs7fUagXLu8qhVAXUg.U\
+            t3tzRSFGyfmN4oA.aSCo2Au8Atlb4MowmnmtfYZnFITigwoNXVrWyXPW9APOdB7z_vroEvIXZu2NJxzNQzzBpB4gxBG6aXk2y4yF\
+            9GJqGuMutGXYKmJw-QQWOE8VSOohWIVWCo031bcMiwKhUkD9SAXDd0k-05JsRf4QM-yrseU821e11BR_MNGPCUHuEEP9P4IVDqEF\
+            doq2YzTt3FwzViqeS-MD7DIGpZTd4X7P9OSpsKStPkTxt1HPnYeuqITBQXcQWj2S76SYIgKNTC_3aOWDH_i8ZUlmxlqeQy1-bnNk\
+            dpr3GQJVOPSUt1kW3zSZZC9d5C8ttWzBLb2MjAV7uNNyd47kW1aJhHxiSrzWx5U1Jg7k1l4ASW2TpJQcXJ1UyS0g7dajWchdgg6p\
+            hfbWp4632uKEM9UfU2YlBm9CSsSXX1SFEJhf5VanBtzzcurT1NZXMJg_FwKnm2IzF-Nl8rOAXV3h3G5NvhcNFJN7NtJDehbzD0dG\
+            oY3gBv3rA3YYPuwLBI2-lO2p3Fq8lKK_utCBu59ReCQIHwHyNB2X9HLWnNrAx7P4GBVCbJaRTr8p-yK43rznkPSXEDr6dHidBlzK\
+            fa5s5TdyxAhtjKPzky4CIIlYQLm4OPX2f77dKH6srQwLxrYFBfYngphOn8Bl_yIrsSwkLCPkZT4uf4jesMRtn9uP7zAkg7hHwBdz\
+            nBPJYBogr0nVlw2f1BLfsZwACjBzrs-Mtk6Km8hyALuF2GA2nxV-HOE03GCaDRm47MOnExKYx6gN6ReEOYv8qzPd-d5xHAk.BQWI\
+            lNKvmRlUgML7pH-kdQ
+            """
+        let keys = try PlayIntegrityKeys(decryptionKey: Array(0..<32).base64, verificationKey: verificationKey)
+        let verdict = try await PlayIntegrityVerifier(app: Self.app, keys: keys)
+            .verify(token: token, clientDataHash: Self.hash, at: testTime)
+        #expect(verdict.appVersion == 42)
+    }
+
     /// Answers as Google does. The token says which status to answer with.
     static func google(trusting key: PublicKey) -> ScriptedTransport {
         ScriptedTransport { request in

@@ -34,7 +34,8 @@ struct SimulatedDeviceTests {
         ).key
         var boundKeys: [PublicKey] = []
         for nonce in ["first", "renewal"] {
-            let evidence = try await iPhone().bindKey(named: "dpop", hardwareKeyTag: tag, nonce: nonce)
+            let evidence = try await iPhone().bindKey(
+                named: "dpop", renewing: nonce == "renewal", hardwareKeyTag: tag, nonce: nonce)
             let hash = clientData(nonce, evidence.key.publicKey).sha256
             let assertion = try verifier.verify(
                 assertion: evidence.keyAttestation.bytes, clientDataHash: hash, key: key)
@@ -60,7 +61,8 @@ struct SimulatedDeviceTests {
             chain: attestation.chain, challenge: challenge("n", tag), statusList: .init())
         #expect(try await hardware.serials.first == android().certificateSerial())
         for nonce in ["first", "renewal"] {
-            let evidence = try await android().bindKey(named: "dpop", hardwareKeyTag: tag, nonce: nonce)
+            let evidence = try await android().bindKey(
+                named: "dpop", renewing: nonce == "renewal", hardwareKeyTag: tag, nonce: nonce)
             let attested = try verifier.verify(
                 chain: evidence.keyAttestation.chain, challenge: challenge(nonce, tag), statusList: .init())
             #expect((attested.publicKey == evidence.key.publicKey) == (nonce == "first"))
@@ -75,9 +77,12 @@ struct SimulatedDeviceTests {
         for device: any PlatformAttestation in [iPhone(), android()] {
             let tag = try await device.newHardwareKeyTag()
             _ = try await device.attestHardwareKey(tag: tag, challenge: [1])
-            _ = try await device.bindKey(named: "dpop", hardwareKeyTag: tag, nonce: "n")
+            _ = try await device.bindKey(named: "dpop", renewing: false, hardwareKeyTag: tag, nonce: "n")
             try await device.deleteAllKeys()
-            #expect(try await device.key(named: "dpop") == nil)
+            let renewal = await #expect(throws: PlatformAttestationError.self) {
+                try await device.bindKey(named: "dpop", renewing: true, hardwareKeyTag: tag, nonce: "n")
+            }
+            #expect(renewal?.reason == "the bound key is gone")
             let error = await #expect(throws: PlatformAttestationError.self) {
                 try await device.sign([1], withHardwareKey: tag)
             }

@@ -82,9 +82,12 @@ extension Findings {
         add("top_origin", "Top origin", client?.topOrigin)
         var reader = ByteReader(authenticatorData, subject: "the authenticator data")
         let data = try? AuthenticatorData(from: &reader)
+        // Some assertions repeat the credential, though only a registration can prove a model.
+        let model = key == nil ? data?.credential?.model : nil
         let algorithm = (key ?? data?.credential?.publicKey)?[3]?.integer.map(COSEAlgorithm.init)
         add("alg", "Algorithm", algorithm?.rawValue, text: algorithm?.name)
-        add("aaguid", "Model (AAGUID)", data?.credential?.model.uuidString.lowercased())
+        add("aaguid", "Model (AAGUID)", model?.uuidString.lowercased())
+        add("model", "Model", model.flatMap(AuthenticatorMetadata().modelName))
         add("sign_count", "Counter", data.map { Int64($0.signCount) })
         add("user_verified", "User verified", data?.flags.contains(.userVerified))
         add("backup_eligible", "Can be synced", data?.flags.contains(.backupEligible))

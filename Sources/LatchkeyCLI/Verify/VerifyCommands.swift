@@ -13,12 +13,8 @@ enum VerifyCommands {
 extension Invocation {
     /// The time of `--at`. A day alone, or a time without a zone, is in UTC.
     func verificationTime() throws -> Date {
-        try value("at", as: "an ISO 8601 time, like 2026-12-01T09:30:00Z") { text in
-            let text = String(text.trimmed.uppercased().map { $0 == " " ? "T" : $0 })
-            let styles = [true, false].map { Date.ISO8601FormatStyle(includingFractionalSeconds: $0) }
-            return [text, text + "Z", text + "T00:00:00Z"].lazy
-                .flatMap { text in styles.compactMap { try? $0.parse(text) } }.first
-        } ?? Date()
+        try value("at", as: "an ISO 8601 time, like 2026-12-01T09:30:00Z") { try Date(strictISO8601: $0.trimmed) }
+            ?? Date()
     }
 
     func requireBase64(_ name: String) throws -> [UInt8] {
@@ -35,5 +31,18 @@ extension Invocation {
                 throw CommandFailure("cannot use \(path) as a root: \(error)")
             }
         }
+    }
+}
+
+extension Date {
+    /// Foundation's own parser takes 31 February, and text after the time.
+    fileprivate init?(strictISO8601 text: String) throws {
+        let pattern = /(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?(?:[.,]\d+)? ?(?:Z|([+-][012]\d):?([0-5]\d)?)?)?/
+        guard let match = try pattern.asciiOnlyDigits().ignoresCase().wholeMatch(in: text) else { return nil }
+        let (_, day, minute, second, zoneHours, zoneMinutes) = match.output
+        let digits = "\(day)\(minute ?? "0000")\(second ?? "00")".bytes.filter(\.isASCIIDigit)
+        guard let local = Date(certificateTime: DER(.universal(24), digits + "Z".bytes)) else { return nil }
+        let offset = abs(Double(zoneHours ?? "") ?? 0) * 3600 + (Double(zoneMinutes ?? "") ?? 0) * 60
+        self = zoneHours?.first == "-" ? local + offset : local - offset
     }
 }

@@ -8,18 +8,20 @@ package struct KeyBindingEvidence: Sendable {
 }
 
 extension PlatformAttestation {
-    /// Has the hardware key vouch for the key of this name, which is made if there is none.
-    package func bindKey(named name: String, hardwareKeyTag tag: String, nonce: String) async throws
+    /// Has the hardware key vouch for a new key of this name, or again for one that the server has already bound.
+    package func bindKey(named name: String, renewing: Bool, hardwareKeyTag tag: String, nonce: String) async throws
         -> KeyBindingEvidence
     {
         // Android wants the challenge before the key exists, so it cannot hold the key's thumbprint.
         let challenge = InstanceClientData.initialization(nonce: nonce, tag: tag).sha256
-        let bound: (key: any SigningKey, attestation: KeyAttestation?) =
-            if let key = try await key(named: name) {
-                (key, nil)
-            } else {
-                try await createKey(named: name, challenge: challenge)
-            }
+        let bound: (key: any SigningKey, attestation: KeyAttestation?)
+        if !renewing {
+            bound = try await createKey(named: name, challenge: challenge)
+        } else if let key = try await key(named: name) {
+            bound = (key, nil)
+        } else {
+            throw PlatformAttestationError(.keyLost, "the bound key is gone")
+        }
         let clientData = InstanceClientData.keyBinding(nonce: nonce, key: bound.key.publicKey)
         let proof = try await sign(clientData, withHardwareKey: tag)
         let attestation =

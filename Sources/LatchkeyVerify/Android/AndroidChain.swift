@@ -31,8 +31,11 @@ struct AndroidChain {
 
     var isFromFactory: Bool { intermediates.last?.subject[.serialNumber] != nil }
 
+    /// Only the certificates down to the device's own count: whoever has leaked its key can name any below that.
     var isStrongBox: Bool {
-        intermediates.flatMap(\.subject.values).contains { $0.asciiLowercased.firstRange(of: "strongbox") != nil }
+        intermediates.suffix(isFromFactory ? 2 : 3).flatMap(\.subject.values).contains {
+            $0.asciiLowercased.firstRange(of: "strongbox") != nil
+        }
     }
 
     var serials: [String] { intermediates.map { AndroidStatusList.key(forSerial: $0.serial.hex) } }

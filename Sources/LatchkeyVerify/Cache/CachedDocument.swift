@@ -25,7 +25,7 @@ package final class CachedDocument<Value: Sendable>: Sendable {
     private let transport: any HTTPTransport
     private let storage: any StateStore
     private let clock: any WallClock
-    private let copy = Locked<(value: Value, readAt: Date)?>(nil)
+    private let copy = Locked<(value: Value, digest: [UInt8], readAt: Date)?>(nil)
     private let locks = TaskLocks()
 
     init(_ source: Source, rules: Rules, transport: any HTTPTransport, storage: any StateStore, clock: any WallClock) {
@@ -41,7 +41,7 @@ package final class CachedDocument<Value: Sendable>: Sendable {
 
     /// The last good copy. Throws `unavailable` when there is none, or it is stale.
     package func fresh() throws -> Value {
-        guard let (value, readAt) = copy.withLock({ $0 }) else {
+        guard let (value, _, readAt) = copy.withLock({ $0 }) else {
             throw VerificationError(.unavailable, "\(rules.subject) has not been loaded yet")
         }
         let staleTime = rules.staleTime(value, readAt)
@@ -91,11 +91,17 @@ package final class CachedDocument<Value: Sendable>: Sendable {
 
     /// Reading a file blocks and a BLOB has megabytes, so this leaves the cooperative threads.
     private func adopt(readAt time: Date, text: @escaping @Sendable () throws -> String) async throws {
-        let value: Value = try await withCheckedThrowingContinuation { continuation in
+        try await withCheckedThrowingContinuation { continuation in
             DispatchQueue.global(qos: .utility).async {
-                continuation.resume(with: Result { try self.rules.read(text(), self.latest, time) })
+                continuation.resume(with: Result { try self.adopt(text(), readAt: time) })
             }
         }
-        copy.withLock { $0 = (value, time) }
+    }
+
+    private func adopt(_ text: String, readAt time: Date) throws {
+        let (digest, previous) = (text.bytes.sha256, copy.withLock { $0 })
+        let unchanged = previous?.digest == digest ? previous?.value : nil
+        let value = try unchanged ?? rules.read(text, previous?.value, time)
+        copy.withLock { $0 = (value, digest, time) }
     }
 }

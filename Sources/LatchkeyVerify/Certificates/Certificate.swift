@@ -15,7 +15,7 @@ package struct Certificate: Sendable, Equatable {
     package let notAfter: Date?
     package let subjectPublicKeyInfo: DER
     package let extensions: [Extension]
-    /// Nil for an algorithm that is not supported.
+    /// Nil for an algorithm that is not supported, and when the certificate names two different ones.
     package let signatureScheme: SignatureScheme?
     private let signature: [UInt8]
 
@@ -35,8 +35,8 @@ package struct Certificate: Sendable, Equatable {
         self.der = der
         tbs = parts[0].encoded
         serial = try fields[0].magnitude()
-        // The copy of the algorithm inside the signed part is the one that nobody can have changed.
-        signatureScheme = try? SignatureScheme(algorithmIdentifier: fields[1])
+        let schemes = [fields[1], parts[1]].map { try? SignatureScheme(algorithmIdentifier: $0) }
+        signatureScheme = schemes[0] == schemes[1] ? schemes[0] : nil
         issuer = try DistinguishedName(fields[2])
         let validity = try fields[3].children().map(Date.init(certificateTime:))
         (notBefore, notAfter) = validity.count == 2 ? (validity[0], validity[1]) : (nil, nil)

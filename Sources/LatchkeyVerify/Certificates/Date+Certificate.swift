@@ -1,6 +1,6 @@
 extension Date {
     /// Reads a UTCTime or a GeneralizedTime in the forms that RFC 5280 allows.
-    init?(certificateTime item: DER) {
+    package init?(certificateTime item: DER) {
         let digits = item.content.dropLast()
         guard item.content.last == UInt8(ascii: "Z"), digits.allSatisfy(\.isASCIIDigit),
             (item.tag, digits.count) == (.universal(23), 12) || (item.tag, digits.count) == (.universal(24), 14)

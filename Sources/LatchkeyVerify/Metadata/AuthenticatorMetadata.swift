@@ -32,8 +32,10 @@ public struct AuthenticatorMetadata: Sendable {
         self = try isJSON ? Self(statements: JSON(parsing: text.utf8)) : MetadataBLOB(jwt: text, at: time).metadata
     }
 
-    /// The model's name as its maker gives it.
-    public func modelName(aaguid: UUID) -> String? { entries(aaguid: aaguid).lazy.compactMap(\.name).first }
+    /// The model's name as its maker gives it. The common passkey providers are known without any metadata.
+    public func modelName(aaguid: UUID) -> String? {
+        entries(aaguid: aaguid).lazy.compactMap(\.name).first ?? Self.passkeyProviders[aaguid.uuidString.lowercased()]
+    }
 
     /// The models of both. Where both know a model, the roots and the status reports of each count.
     public static func + (left: Self, right: Self) -> Self { Self(entries: left.entries + right.entries) }

@@ -56,6 +56,8 @@ public struct AuthenticatorPolicy: Sendable {
             "the credential can be synced to other devices")
         let trust: AttestationTrust =
             isTrusted ? .trusted : paths.isEmpty ? .none : certified.isEmpty ? .selfSigned : .untrusted
-        return (trust, (isTrusted ? vouchedModels : claimedModels).lazy.compactMap(\.name).first)
+        let name = (isTrusted ? vouchedModels : claimedModels).lazy.compactMap(\.name).first
+        let isClaimUsable = !isTrusted || provenAAGUIDs.contains(object.aaguid)
+        return (trust, name ?? (isClaimUsable ? metadata.modelName(aaguid: object.aaguid) : nil))
     }
 }

@@ -7,7 +7,7 @@ public struct VerifiedRegistration: Sendable {
     /// The attestation statement's format, such as `none` or `packed`.
     public let format: String
     public let attestation: AttestationTrust
-    /// From the policy's metadata. It is only a claim unless `attestation` is `trusted`.
+    /// From the policy's metadata, or a passkey provider's. It is only a claim unless `attestation` is `trusted`.
     public let modelName: String?
     public let isUserVerified: Bool
     public let isBackupEligible: Bool
