@@ -87,6 +87,12 @@ def test_reads_files_as_people_save_them(verdict, root, encoding):
     assert (result["ok"], result["security_level"], result["os_patch_level"]) == (True, "tee", 202611)
 
 
+def test_takes_comments_and_trailing_commas(verdict, root):
+    assert verdict("webauthn", "// captured\n" + registration()[:-1] + ",}", **SITE)["ok"]
+    leaf = "".join(android_chain().splitlines()[1:-1])
+    assert verdict("android-key", f'// captured\n["{leaf}",]', root=root, **ANDROID)["ok"]
+
+
 def test_names_the_rule(verdict, root):
     assert verdict("webauthn", registration("https://evil.example"), **SITE)["reason"] == "origin-mismatch"
     assert verdict("webauthn", registration(topOrigin="https://a.example"), **SITE)["reason"] == "top-origin-mismatch"

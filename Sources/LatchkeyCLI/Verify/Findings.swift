@@ -27,6 +27,7 @@ struct Findings {
             let file = try VerificationError.catching(as: .init(rawValue: "unreadable")) {
                 try TextFile.readBytes(invocation.operands[0])
             }
+            guard !file.isEmpty else { throw MalformedInput("the file is empty") }
             try verify(&self, file)
         } catch let error as VerificationError {
             refusal = error

@@ -42,7 +42,7 @@ extension VerifyCommands {
     private static func readStatusList(_ path: String) throws -> AndroidStatusList {
         let text = try TextFile.read(path)
         do {
-            return try AndroidStatusList(json: JSON(parsing: text.utf8))
+            return try AndroidStatusList(json: JSON(parsingRelaxed: text))
         } catch {
             throw CommandFailure("cannot use \(path) as a status list: \(error)")
         }
@@ -50,8 +50,8 @@ extension VerifyCommands {
 
     private static func readChain(_ text: String) throws -> [[UInt8]] {
         let attestation =
-            try text.trimmed.hasPrefix("[")
-            ? KeyAttestation(json: JSON(parsing: text.utf8))
+            try ["[", "//", "/*"].contains(where: text.trimmed.hasPrefix)
+            ? KeyAttestation(json: JSON(parsingRelaxed: text))
             : (try? KeyAttestation(itWallet: text)) ?? .androidChain(PEM.decode(text, label: "CERTIFICATE"))
         guard case .androidChain(let chain) = attestation.content, !chain.isEmpty else {
             throw MalformedInput("the file must hold PEM certificates, or a JSON array of certificates in base64")

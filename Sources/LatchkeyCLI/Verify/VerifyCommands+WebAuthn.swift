@@ -25,7 +25,7 @@ extension VerifyCommands {
 
         var findings = Findings(members: ["fmt", "alg", "aaguid", "sign_count"])
         try findings.report(for: invocation, malformed: .malformedResponse) { findings, file in
-            let json = try JSON(parsing: TextFile.decode(file).utf8)
+            let json = try JSON(parsingRelaxed: TextFile.decode(file))
             if json["response"]?["signature"] == nil {
                 try findings.register(
                     RegistrationResponse(json: json), with: party, challenge: challenge, policy: policy, at: time)
