@@ -17,6 +17,7 @@ func tests(of module: String, using others: [Target.Dependency] = []) -> Target 
 let pageFiles = [
     "layout.html", "style.css", "ceremony.js", "signin.html", "signin.js", "consent.html", "enrol.html", "enrol.js",
     "message.html", "device.html", "logout.html", "account.html", "account.js", "recover.html", "signup.html",
+    "consent.js", "logo.svg",
 ]
 
 let package = Package(

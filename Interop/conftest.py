@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 
 import pytest
+from support.browser import Browser
+from support.server import Server
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -21,3 +23,36 @@ def vectors():
     if not path.is_dir():
         pytest.skip("the folder of public test vectors is missing")
     return path
+
+
+@pytest.fixture
+def serve(binary, tmp_path):
+    """Starts servers with the settings given, and stops them after the test."""
+    servers = []
+
+    def start(settings=None, **options):
+        servers.append(Server(binary, tmp_path / f"server{len(servers)}", settings, **options))
+        return servers[-1].start()
+
+    yield start
+    for each in servers:
+        each.stop()
+
+
+@pytest.fixture
+def server(serve):
+    return serve()
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    browser = Browser()
+    yield browser
+    browser.driver.quit()
+
+
+@pytest.fixture
+def browser(chromium):
+    chromium.reset()
+    yield chromium
+    assert chromium.policy_violations() == []

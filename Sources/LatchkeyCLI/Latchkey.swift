@@ -10,7 +10,8 @@ import LatchkeyCore
 enum Latchkey {
     private static let root = Command(
         name: "latchkey", summary: "Passwordless sign-in for native apps, bound to a device.",
-        subcommands: LoginCommands.all + [
+        subcommands: [ServeCommand.command] + LoginCommands.all + OperatorCommands.all + [
+            Command(name: "user", summary: "Manage users, through a running server.", subcommands: UserCommands.all),
             Command(name: "key", summary: "Use a security key.", subcommands: KeyCommands.all),
             Command(
                 name: "verify", summary: "Explain and verify a captured message, offline.",

@@ -1,1 +1,145 @@
+// What the pages share: calls to the server, the two WebAuthn ceremonies, and telling the person what went wrong.
 
+/** The server said no. */
+export class Refusal extends Error {
+  /**
+   * @param {number} status
+   * @param {{error?: string, error_description?: string, reason?: string}} body
+   */
+  constructor(status, body) {
+    super(body.error_description);
+    this.status = status;
+    this.code = body.error || "";
+    this.reason = body.reason || "";
+  }
+}
+
+/** @type {Record<string, string>} */
+const ADVICE = {
+  NotAllowedError: "The request was cancelled or timed out. Try again when you are ready.",
+  InvalidStateError: "This device already has a passkey for your account. Use it to sign in, or try another device.",
+  NotSupportedError: "This browser cannot use passkeys. Update it, or open this page in another browser.",
+  ConstraintError: "This device needs a screen lock or a PIN before it can hold a passkey. Set one, then try again.",
+  SecurityError: "Passkeys cannot be used at this address. Tell the people who run this service.",
+  TypeError: "The server could not be reached. Check your connection, then try again.",
+  access_denied: "That passkey was not accepted. It may have been removed, or be for another account. Try another one.",
+  account_disabled: "Your account has been disabled. Ask the people who run this service.",
+  expired_state: "That took too long. Try again.",
+  invalid_code: "That code is wrong or has been used. Check it, or try another one.",
+  invalid_credential: "This service cannot accept that passkey. Try another device or security key.",
+  invalid_request: "That cannot be used as it is. Check what you typed, then try again.",
+  credential_exists: "That passkey is registered already. Use it to sign in.",
+  too_many_credentials: "Your account has as many passkeys as it can hold. Remove one, then try again.",
+  rate_limited: "There have been too many attempts. Wait a few minutes, then try again.",
+};
+
+/** @param {unknown} error */
+export function advice(error) {
+  const keys = error instanceof Refusal ? [error.reason, error.code] : [error instanceof Error ? error.name : ""];
+  return keys.map((key) => ADVICE[key]).find(Boolean) || "Something went wrong. Try again in a moment.";
+}
+
+/** @param {string} id */
+export function element(id) {
+  return /** @type {HTMLElement} */ (document.getElementById(id));
+}
+
+/**
+ * Runs what a person asked for, one thing at a time, and shows any failure in the page's alert.
+ * @param {() => Promise<unknown>} action
+ */
+export async function attempt(action) {
+  if (document.body.getAttribute("aria-busy") === "true") return;
+  document.body.setAttribute("aria-busy", "true");
+  element("problem").textContent = "";
+  try {
+    await action();
+  } catch (error) {
+    element("problem").textContent = advice(error);
+    element("problem").scrollIntoView({ block: "nearest" });
+  } finally {
+    document.body.setAttribute("aria-busy", "false");
+  }
+}
+
+/**
+ * @param {string} method
+ * @param {string} path
+ * @param {object} [body]
+ * @param {string} [token]
+ * @returns {Promise<any>}
+ */
+export async function call(method, path, body, token) {
+  const headers = new Headers({ "Content-Type": "application/json" });
+  if (token) headers.set("Authorization", `Bearer ${token}`);
+  const response = await fetch(path, { method, headers, body: body && JSON.stringify(body) });
+  const reply = await response.json().catch(() => ({}));
+  if (!response.ok) throw new Refusal(response.status, reply);
+  return reply;
+}
+
+/**
+ * @param {{again?: boolean, username?: string}} who
+ * @param {{mediation?: any, signal?: AbortSignal}} [how]
+ */
+export async function signIn(who, how) {
+  requirePasskeys();
+  const { state, publicKey } = await call("POST", "/signin/options", who);
+  publicKey.challenge = decode(publicKey.challenge);
+  publicKey.allowCredentials = publicKey.allowCredentials.map(withDecodedID);
+  const credential = await navigator.credentials.get({ publicKey, ...how });
+  await call("POST", "/signin", { state, credential: credentialJSON(credential) });
+}
+
+/**
+ * Asks the server what to create. Without a token, the browser's own sign-in is the authority.
+ * @param {string} [token]
+ */
+export function registrationOptions(token) {
+  return call("POST", "/webauthn/register/options", {}, token);
+}
+
+/** @param {string} [token] */
+export async function register(token) {
+  requirePasskeys();
+  const { state, publicKey } = await registrationOptions(token);
+  publicKey.challenge = decode(publicKey.challenge);
+  publicKey.user = withDecodedID(publicKey.user);
+  publicKey.excludeCredentials = publicKey.excludeCredentials.map(withDecodedID);
+  const credential = await navigator.credentials.create({ publicKey });
+  await call("POST", "/webauthn/register", { state, credential: credentialJSON(credential) }, token);
+}
+
+function requirePasskeys() {
+  if (!window.PublicKeyCredential) throw new DOMException("", "NotSupportedError");
+}
+
+/**
+ * Written out, since older browsers and some password managers lack toJSON().
+ * @param {any} credential
+ */
+function credentialJSON(credential) {
+  /** @type {Record<string, unknown>} */
+  const response = {};
+  for (const name of ["clientDataJSON", "attestationObject", "authenticatorData", "signature", "userHandle"]) {
+    if (credential.response[name]) response[name] = encode(credential.response[name]);
+  }
+  if (credential.response.getTransports) response.transports = credential.response.getTransports();
+  return { id: credential.id, type: credential.type, response };
+}
+
+/** @param {{id: string}} item */
+function withDecodedID(item) {
+  return { ...item, id: decode(item.id) };
+}
+
+/** @param {string} text */
+function decode(text) {
+  return Uint8Array.from(atob(text.replace(/-/g, "+").replace(/_/g, "/")), (character) => character.charCodeAt(0));
+}
+
+/** @param {ArrayBuffer} bytes */
+function encode(bytes) {
+  const text = Array.from(new Uint8Array(bytes), (byte) => String.fromCharCode(byte)).join("");
+  return btoa(text).replace(/\+/g, "-").replace(/\//g, "_").replace(/=+$/, "");
+}

@@ -1,0 +1,88 @@
+import LatchkeyHTTPClient
+import LatchkeyServer
+
+/// Calls a running server's admin API, with the token from the environment or the data folder.
+struct AdminClient: Sendable {
+    static let options = [
+        SettingsOptions.config, SettingsOptions.data, SettingsOptions.issuer,
+        Option("ca-file", "FILE", summary: "Also trust the certificates in this PEM file."), .json,
+    ]
+
+    private let issuer: String
+    private let token: String
+    private let transport: SystemTransport
+
+    init(_ invocation: Invocation) throws {
+        let settings = try invocation.settings()
+        issuer = settings.site.issuer
+        do {
+            token = try ServerSecrets.adminToken(settings: settings, environment: invocation.environment)
+        } catch let error as SystemFailure {
+            throw CommandFailure("\(error). Set LATCHKEY_ADMIN_TOKEN, or name the server's folder with --data")
+        }
+        var transportSettings = SystemTransport.Settings()
+        transportSettings.extraRootsFile = invocation.value("ca-file")
+        transport = SystemTransport(transportSettings)
+    }
+
+    @discardableResult
+    func call(_ method: String, _ path: String, query: Form = [:], body: JSON.Object? = nil) async throws -> JSON.Object
+    {
+        let request = HTTPRequest(
+            method: method, url: query.appended(to: issuer + "/admin/api" + path),
+            headers: ["Authorization": "Bearer " + token, "Content-Type": "application/json"],
+            body: Data(body?.json.serialized ?? []))
+        let response: HTTPResponse
+        do {
+            response = try await transport.send(request)
+        } catch let error as TransportError {
+            throw CommandFailure("no answer from \(issuer): \(error). Is the server running there?")
+        }
+        let reply = response.status == 204 ? JSON.Object() : try? JSON.Object(parsing: response.body)
+        guard (200..<300).contains(response.status), let reply else {
+            throw CommandFailure(
+                reply?["error_description"]?.string
+                    ?? "\(issuer) answered with status \(response.status), and not as Latchkey does")
+        }
+        return reply
+    }
+
+    /// Follows `next` from page to page, for up to `limit` items.
+    func items(_ member: String, at path: String, query: Form = [:], cursor: String, limit: Int = .max) async throws
+        -> [JSON.Object]
+    {
+        var (query, items) = (query, [JSON.Object]())
+        repeat {
+            query["limit"] = String(min(limit - items.count, 1000))
+            let page = try await call("GET", path, query: query)
+            items += try page.require(member, .list(of: .object))
+            query[cursor] = page["next"]?.string
+        } while query[cursor] != nil && items.count < limit
+        return items
+    }
+
+    /// Takes an ID, a username or an external ID. Text that is one user's name and another's external ID is refused.
+    func userID(_ name: String) async throws -> String {
+        var ids = Set<String>()
+        for field in ["id", "username", "external_id"] where !name.isEmpty {
+            let users = try await call("GET", "/users", query: [field: name]).require("users", .list(of: .object))
+            ids.formUnion(users.compactMap { $0["id"]?.string })
+            if field == "id", let id = ids.first { return id }
+        }
+        guard let id = ids.first else { throw CommandFailure("there is no user \(name)") }
+        guard ids.count == 1 else {
+            throw CommandFailure(
+                "\(name) is one user's name and another's external ID; give the ID from 'latchkey user list'")
+        }
+        return id
+    }
+}
+
+extension JSON.Object {
+    /// A member for a table's cell.
+    func cell(_ name: String) -> String { self[name].map { $0.string ?? $0.jsonText } ?? "" }
+
+    func timeCell(_ name: String) -> String {
+        self[name]?.integer.map { Date(unixSeconds: $0).formatted(.iso8601) } ?? ""
+    }
+}

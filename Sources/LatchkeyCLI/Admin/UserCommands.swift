@@ -1,0 +1,114 @@
+import LatchkeyServer
+
+enum UserCommands {
+    static let all = [
+        Command(
+            name: "add", summary: "Add a user.", operands: ["USERNAME"],
+            options: [
+                Option("display-name", "NAME", summary: "The name that people see."),
+                Option("email", "ADDRESS", summary: "The user's e-mail address."),
+                Option("external-id", "ID", summary: "Your own ID for the user."),
+            ] + AdminClient.options, run: add),
+        Command(
+            name: "list", summary: "List users.", operands: ["[PREFIX]"], options: AdminClient.options, run: list),
+        onUser("show", "Show a user, with their credentials and grants.", run: show),
+        onUser(
+            "invite", "Make a link with which a user adds a credential.",
+            options: [Option("client", "ID", summary: "Make the link for this app only.")], run: invite),
+        onUser("disable", "Stop a user from signing in, and end their sign-ins.") {
+            try await setDisabled(true, $0, $1, $2)
+        },
+        onUser("enable", "Let a disabled user sign in again.") { try await setDisabled(false, $0, $1, $2) },
+        onUser(
+            "delete", "Delete a user, with their credentials and grants.",
+            options: [Option("yes", summary: "Do not ask first.")], run: delete),
+    ]
+
+    /// A command whose operand is a username, an ID or an external ID. `run` gets that user's path in the API.
+    static func onUser(
+        _ name: String, _ summary: String, options: [Option] = [],
+        run: @escaping @Sendable (Invocation, AdminClient, String) async throws -> Void
+    ) -> Command {
+        Command(name: name, summary: summary, operands: ["USER"], options: options + AdminClient.options) {
+            invocation in
+            let admin = try AdminClient(invocation)
+            try await run(invocation, admin, "/users/" + Form.escape(admin.userID(invocation.operands[0])))
+        }
+    }
+
+    @Sendable private static func add(_ invocation: Invocation) async throws {
+        let body = JSON.Object([
+            "username": invocation.operands[0], "display_name": invocation.value("display-name"),
+            "email": invocation.value("email"),
+            "external_id": invocation.value("external-id"),
+        ])
+        let user = try await AdminClient(invocation).call("POST", "/users", body: body)
+        invocation.report(user, text: "Added \(user.cell("username").printable()) (\(user.cell("id"))).")
+    }
+
+    @Sendable private static func list(_ invocation: Invocation) async throws {
+        let users = try await AdminClient(invocation).items(
+            "users", at: "/users", query: ["prefix": invocation.operands.first], cursor: "after")
+        let rows = users.map {
+            [
+                $0.cell("id"), $0.cell("username"), $0.cell("display_name"),
+                $0["disabled"]?.bool == true ? "disabled" : "active",
+            ]
+        }
+        invocation.report(
+            JSON.Object(["users": users]), text: Terminal.table([["ID", "USERNAME", "NAME", "STATE"]] + rows))
+    }
+
+    @Sendable private static func show(_ invocation: Invocation, _ admin: AdminClient, _ path: String) async throws {
+        let user = try await admin.call("GET", path)
+        let credentials = try await admin.call("GET", path + "/credentials").require("credentials", .list(of: .object))
+        let grants = try await admin.call("GET", path + "/grants").require("grants", .list(of: .object))
+        let facts = user.members.map {
+            [$0.name, $0.name == "created_at" ? user.timeCell($0.name) : user.cell($0.name)]
+        }
+        let credentialRows = credentials.map {
+            [$0.cell("id"), $0.cell("kind"), $0.cell("name"), $0.timeCell("last_used_at")]
+        }
+        let grantRows = grants.map {
+            [$0.cell("id"), $0.cell("client_id"), $0.cell("scope"), $0.timeCell("last_used_at")]
+        }
+        let tables: [[[String]]] = [
+            facts, [["CREDENTIAL", "KIND", "NAME", "LAST USED"]] + credentialRows,
+            [["GRANT", "CLIENT", "SCOPE", "LAST USED"]] + grantRows,
+        ]
+        invocation.report(
+            user.merging(JSON.Object(["credentials": credentials, "grants": grants])),
+            text: tables.map(Terminal.table).joined(separator: "\n\n"))
+    }
+
+    @Sendable private static func invite(_ invocation: Invocation, _ admin: AdminClient, _ path: String) async throws {
+        let invitation = try await admin.call(
+            "POST", path + "/invitations", body: JSON.Object(["client_id": invocation.value("client")]))
+        let link = invitation.cell("link").printable()
+        if !invocation.has("json") {
+            Terminal.note(
+                "\(Terminal.qrCode(link) ?? "")\nThis link works once, until \(invitation.timeCell("expires_at")):")
+        }
+        invocation.report(invitation, text: link)
+    }
+
+    private static func setDisabled(_ isDisabled: Bool, _ invocation: Invocation, _ admin: AdminClient, _ path: String)
+        async throws
+    {
+        let user = try await admin.call("PATCH", path, body: JSON.Object(["disabled": isDisabled]))
+        invocation.report(user, text: "\(isDisabled ? "Disabled" : "Enabled") \(user.cell("username").printable()).")
+    }
+
+    @Sendable private static func delete(_ invocation: Invocation, _ admin: AdminClient, _ path: String) async throws {
+        let user = try await admin.call("GET", path)
+        let name = user.cell("username").printable()
+        guard
+            invocation.has("yes")
+                || Terminal.confirm("Delete \(name), with all their credentials? This cannot be undone.")
+        else {
+            throw CommandFailure("nothing was deleted; answer yes, or pass --yes")
+        }
+        try await admin.call("DELETE", path)
+        invocation.report(JSON.Object(["id": user["id"], "deleted": true]), text: "Deleted \(name).")
+    }
+}

@@ -1,0 +1,53 @@
+import CMicroHTTPD
+
+/// One request and its reply.
+///
+/// Only libmicrohttpd's thread touches it, except while the connection is suspended, when only the handler's task does.
+final class Exchange: @unchecked Sendable {
+    let connection: OpaquePointer
+    private let target: String
+    var hasHeaders = false
+    var body: [UInt8] = []
+    /// Counts what was thrown away too.
+    var receivedByteCount = 0
+    var response: HTTPResponse?
+
+    init(connection: OpaquePointer, target: String) {
+        self.connection = connection
+        self.target = target
+    }
+
+    func header(_ name: String) -> String? {
+        MHD_lookup_connection_value(connection, .HEADER_KIND, name).map(String.init(cString:))
+    }
+
+    func request(method: String) -> IncomingRequest {
+        var headers: HTTPHeaders = [:]
+        withUnsafeMutablePointer(to: &headers) { headers in
+            let collect: MHD_KeyValueIterator = { headers, _, name, value in
+                guard let name, let value else { return .YES }
+                headers?.assumingMemoryBound(to: HTTPHeaders.self).pointee
+                    .append(String(cString: name), String(cString: value))
+                return .YES
+            }
+            MHD_get_connection_values(connection, .HEADER_KIND, collect, headers)
+        }
+        return IncomingRequest(
+            method: method, target: target, headers: headers, body: body,
+            peerAddress: ListeningSocket.text(of: latchkey_peer_address(connection)))
+    }
+
+    /// A reply that cannot be sent whole, such as one with a line break in a header, closes the connection instead.
+    func send(_ response: HTTPResponse) -> MHD_Result {
+        let reply = response.body.withUnsafeBytes {
+            MHD_create_response_from_buffer(
+                $0.count, UnsafeMutableRawPointer(mutating: $0.baseAddress), .RESPMEM_MUST_COPY)
+        }
+        guard let reply else { return .NO }
+        defer { MHD_destroy_response(reply) }
+        guard response.headers.fields.allSatisfy({ MHD_add_response_header(reply, $0.name, $0.value) == .YES }) else {
+            return .NO
+        }
+        return MHD_queue_response(connection, UInt32(clamping: response.status), reply)
+    }
+}

@@ -1,0 +1,137 @@
+/// The admin API's routes for users, and for what belongs to them.
+struct AdminUsers: Flow {
+    typealias Action = @Sendable (User, Request, Transaction) throws -> HTTPResponse
+
+    let services: Services
+
+    var routes: [Route] {
+        [
+            AdminAPI(services).route("POST", "/users", create),
+            AdminAPI(services).route("GET", "/users", list),
+            onUser("GET", "") { user, _, _ in .json(user.summary) },
+            onUser("PATCH", "", update),
+            onUser("DELETE", "", delete),
+            onUser("POST", "/invitations", invite),
+            onUser("DELETE", "/invitations", cancelInvitations),
+            onUser("GET", "/credentials", credentials),
+            onUser("DELETE", "/credentials/{credential_id}", removeCredential),
+            onUser("GET", "/grants", grants),
+            onUser("DELETE", "/grants/{grant_id}", endGrant),
+        ]
+    }
+
+    /// A route under `/users/{id}`, whose action runs in one transaction with the user found.
+    func onUser(_ method: String, _ path: String, _ action: @escaping Action) -> Route {
+        AdminAPI(services).route(method, "/users/{id}" + path) { request in
+            let body = { @Sendable (transaction: Transaction) in
+                guard let user = try transaction.user(id: request[pathValue: "id"]) else {
+                    throw Refusal.notFound("there is no such user")
+                }
+                return try action(user, request, transaction)
+            }
+            return try await method == "GET" ? database.read(body) : database.write(body)
+        }
+    }
+
+    private func create(_ request: Request) async throws -> HTTPResponse {
+        let body = try request.json()
+        try body.refuseMembers(otherThan: ["username", "display_name", "email", "external_id"])
+        let user = try User(
+            username: body.require("username", .string), displayName: body.optional("display_name", .string),
+            email: body.optional("email", .string),
+            externalID: body.optional("external_id", .string), origin: "admin", at: request.now)
+        try await database.write { try $0.create(user, request: request) }
+        return .json(user.summary, status: 201)
+    }
+
+    private func list(_ request: Request) async throws -> HTTPResponse {
+        let query = try request.query()
+        let limit = try query.pageSize()
+        let (users, next): ([User], String?) = try await database.read { transaction in
+            if let id = query["id"] { return (try transaction.user(id: id).map { [$0] } ?? [], nil) }
+            if let name = query["username"] {
+                return (try transaction.user(usernameKey: Username.key(name)).map { [$0] } ?? [], nil)
+            }
+            if let id = query["external_id"] { return (try transaction.user(externalID: id).map { [$0] } ?? [], nil) }
+            let page = try transaction.users(
+                keyPrefix: Username.key(query["prefix"] ?? ""), after: query["after"] ?? "", limit: limit)
+            return (page, page.count == limit ? page.last?.usernameKey : nil)
+        }
+        return .json(JSON.Object(["users": users.map(\.summary), "next": next]))
+    }
+
+    private func update(_ user: User, _ request: Request, _ transaction: Transaction) throws -> HTTPResponse {
+        let body = try request.json()
+        try body.refuseMembers(otherThan: ["disabled"])
+        var user = user
+        if let isDisabled = try body.optional("disabled", .bool), isDisabled != user.isDisabled {
+            user.isDisabled = isDisabled
+            try transaction.setDisabled(isDisabled, userID: user.id)
+            try transaction.insert(request.audit(isDisabled ? .userDisabled : .userEnabled, user: user.id))
+        }
+        return .json(user.summary)
+    }
+
+    private func delete(_ user: User, _ request: Request, _ transaction: Transaction) throws -> HTTPResponse {
+        try transaction.deleteUser(id: user.id)
+        try transaction.insert(request.audit(.userDeleted, user: user.id))
+        return .noContent
+    }
+
+    private func invite(_ user: User, _ request: Request, _ transaction: Transaction) throws -> HTTPResponse {
+        let body = try request.json()
+        try body.refuseMembers(otherThan: ["client_id"])
+        guard !user.isDisabled else { throw Refusal(409, "user_disabled", "the user is disabled; enable them first") }
+        let clientID = try body.optional("client_id", .string).map { id in
+            guard let client = settings.client(id: id), client.isFirstParty else {
+                throw MalformedInput("client_id must name a first-party client")
+            }
+            return client.id
+        }
+        return .json(
+            try Invitations(services).invite(user.id, clientID: clientID, request: request, in: transaction),
+            status: 201)
+    }
+
+    private func cancelInvitations(_ user: User, _ request: Request, _ transaction: Transaction) throws -> HTTPResponse
+    {
+        try transaction.cancelInvitations(userID: user.id)
+        try transaction.insert(request.audit(.invitationsCancelled, user: user.id))
+        return .noContent
+    }
+
+    private func credentials(_ user: User, _: Request, _ transaction: Transaction) throws -> HTTPResponse {
+        let credentials = try transaction.credentials(userID: user.id).map {
+            $0.summary.merging(JSON.Object(["sign_count": $0.signCount, "details": $0.details]))
+        }
+        return .json(JSON.Object(["credentials": credentials]))
+    }
+
+    private func removeCredential(_ user: User, _ request: Request, _ transaction: Transaction) throws -> HTTPResponse {
+        try transaction.removeCredential(
+            id: request[pathValue: "credential_id"], userID: user.id, by: "admin", request: request)
+        return .noContent
+    }
+
+    private func grants(_ user: User, _ request: Request, _ transaction: Transaction) throws -> HTTPResponse {
+        .json(
+            JSON.Object([
+                "grants": try transaction.grants(userID: user.id, at: request.now).map { $0.summary(settings) }
+            ]))
+    }
+
+    private func endGrant(_ user: User, _ request: Request, _ transaction: Transaction) throws -> HTTPResponse {
+        try transaction.endGrant(
+            id: request[pathValue: "grant_id"], userID: user.id, because: "ended_by_admin", request: request)
+        return .noContent
+    }
+}
+
+extension User {
+    var summary: JSON.Object {
+        JSON.Object([
+            "id": id, "username": username, "display_name": displayName, "email": email, "external_id": externalID,
+            "origin": origin, "disabled": isDisabled, "created_at": createdAt,
+        ])
+    }
+}

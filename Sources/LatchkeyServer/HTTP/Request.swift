@@ -1,0 +1,56 @@
+/// A request, with what the server has worked out about it.
+struct Request: Sendable {
+    private let incoming: IncomingRequest
+    /// The client's address, taken from a trusted proxy's word where there is one.
+    let address: String
+    /// One time for the whole request.
+    let now: Int64
+    /// The path's variable segments by name, unescaped.
+    var pathValues: [String: String] = [:]
+
+    init(_ incoming: IncomingRequest, trustedProxies: [AddressRange], now: Int64) {
+        self.incoming = incoming
+        self.now = now
+        address = IPAddress.client(
+            peer: incoming.peerAddress, forwardedFor: incoming.headers["X-Forwarded-For"], trusting: trustedProxies)
+    }
+
+    var method: String { incoming.method }
+    var path: String { incoming.path }
+    var headers: HTTPHeaders { incoming.headers }
+    var body: [UInt8] { incoming.body }
+
+    /// What limits count by: the address, or for IPv6 its /64, since one party has all of that.
+    var network: String { IPAddress(address)?.network ?? address }
+
+    subscript(pathValue name: String) -> String { pathValues[name] ?? "" }
+
+    func query() throws -> Form {
+        try Form(parsing: incoming.query.utf8, repeatable: ["resource"])
+    }
+
+    func form() throws -> Form {
+        guard headers.mediaType == Form.mediaType else { throw MalformedInput("the body must be \(Form.mediaType)") }
+        return try Form(parsing: body, repeatable: ["resource"])
+    }
+
+    /// The form of a POST, or else the query.
+    func parameters() throws -> Form {
+        try method == "POST" ? form() : query()
+    }
+
+    /// An empty body counts as an empty object.
+    func json() throws -> JSON.Object {
+        guard !body.isEmpty else { return JSON.Object() }
+        guard headers.mediaType == "application/json" else { throw MalformedInput("the body must be application/json") }
+        return try JSON(parsing: body).requireObject("the body")
+    }
+
+    /// Nil also when the cookie comes twice, since the second was planted by someone.
+    func cookie(_ name: String) -> String? {
+        let values = headers.all("Cookie").flatMap { $0.split(atByte: ";") }
+            .map { $0.trimmed.split(atByte: "=", limit: 1) }
+            .filter { $0.count == 2 && $0[0].isSameBytes(as: name) }
+        return values.count == 1 ? values[0][1] : nil
+    }
+}

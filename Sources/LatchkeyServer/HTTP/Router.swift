@@ -1,0 +1,64 @@
+struct Route: Sendable {
+    /// Who reads a refusal: a program gets JSON, and a person a page.
+    enum Audience {
+        case program, person
+    }
+
+    let method: String
+    /// A segment in braces, as in `/users/{id}`, is a variable.
+    let pattern: String
+    let audience: Audience
+    let handle: @Sendable (Request) async throws -> HTTPResponse
+
+    init(
+        _ method: String, _ pattern: String, for audience: Audience = .program,
+        _ handle: @escaping @Sendable (Request) async throws -> HTTPResponse
+    ) {
+        self.method = method
+        self.pattern = pattern
+        self.audience = audience
+        self.handle = handle
+    }
+}
+
+struct Router: Sendable {
+    let routes: [Route]
+    private let fixed: [String: [Route]]
+    private let variable: [(segments: [String], route: Route)]
+
+    init(_ routes: [Route]) {
+        self.routes = routes
+        fixed = Dictionary(grouping: routes.filter { !$0.pattern.contains("{") }, by: \.pattern)
+        variable = routes.filter { $0.pattern.contains("{") }.map {
+            ($0.pattern.split(atByte: "/", keepingEmpty: true), $0)
+        }
+    }
+
+    func route(for request: IncomingRequest) throws -> (Route, pathValues: [String: String]) {
+        let matches = try matches(for: request.path)
+        guard !matches.isEmpty else { throw Refusal.notFound("there is nothing at this address") }
+        let method = request.method == "HEAD" ? "GET" : request.method
+        guard let match = matches.first(where: { $0.0.method == method }) else {
+            let allowed = matches.map(\.0.method).joined(separator: ", ")
+            throw Refusal(405, "invalid_request", "this address takes only \(allowed)", headers: ["Allow": allowed])
+        }
+        return match
+    }
+
+    private func matches(for path: String) throws -> [(Route, [String: String])] {
+        guard path.utf8.allSatisfy({ $0 < 0x80 }) else { return [] }
+        if let routes = fixed[path] { return routes.map { ($0, [:]) } }
+        let segments = path.split(atByte: "/", limit: 16, keepingEmpty: true)
+        return try variable.filter { $0.segments.count == segments.count }.compactMap { expected, route in
+            var values: [String: String] = [:]
+            for (pattern, segment) in zip(expected, segments) {
+                if pattern.hasPrefix("{"), !segment.isEmpty {
+                    values[String(pattern.dropFirst().dropLast())] = try Form.unescape(segment.utf8, plusIsSpace: false)
+                } else if pattern != segment {
+                    return nil
+                }
+            }
+            return (route, values)
+        }
+    }
+}

@@ -1,0 +1,40 @@
+/// What a code stands for. The ID of its seal becomes the ID of the grant that it buys.
+struct AuthorizationCode: Sealable {
+    static let purpose = "authorization code"
+    static let lifetime: Int64 = 60
+
+    let clientID: String
+    let redirectURI: String?
+    let permissions: Permissions
+    let nonce: String?
+    let codeChallenge: String?
+    let keyThumbprint: String?
+    let authentication: Authentication
+
+    init(for request: AuthorizationRequest, redirectURI: String?, authentication: Authentication) {
+        clientID = request.clientID
+        self.redirectURI = redirectURI
+        permissions = request.permissions
+        nonce = request.nonce
+        codeChallenge = request.codeChallenge
+        keyThumbprint = request.keyThumbprint
+        self.authentication = authentication
+    }
+
+    init(json: JSON.Object) throws {
+        clientID = try json.require("client_id", .string)
+        redirectURI = try json.optional("redirect_uri", .string)
+        permissions = try Permissions(json: json)
+        nonce = try json.optional("nonce", .string)
+        codeChallenge = try json.optional("code_challenge", .string)
+        keyThumbprint = try json.optional("dpop_jkt", .string)
+        authentication = try Authentication(json: json.require("signin", .object))
+    }
+
+    var json: JSON {
+        JSON.Object([
+            "client_id": clientID, "redirect_uri": redirectURI, "nonce": nonce, "code_challenge": codeChallenge,
+            "dpop_jkt": keyThumbprint, "signin": authentication,
+        ]).merging(permissions.json).json
+    }
+}

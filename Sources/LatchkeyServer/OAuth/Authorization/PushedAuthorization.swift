@@ -1,0 +1,52 @@
+/// An authorization request that its client has sent ahead (RFC 9126). The `request_uri` is its seal.
+struct PushedRequest: Sealable {
+    static let purpose = "pushed request"
+    static let lifetime: Int64 = 300
+    static let uriPrefix = "urn:ietf:params:oauth:request_uri:"
+    static let alreadyUsed = Refusal(400, "invalid_request_uri", "the request_uri has been used already")
+
+    let request: AuthorizationRequest
+
+    var json: JSON { request.json }
+
+    /// The members `request_uri` and `expires_in`.
+    func reference(sealer: Sealer, at now: Int64) throws -> JSON.Object {
+        JSON.Object(["request_uri": try Self.uriPrefix + sealer.seal(self, at: now), "expires_in": Self.lifetime])
+    }
+
+    static func open(uri: String, for client: Client, sealer: Sealer, at now: Int64) throws -> Unsealed<PushedRequest> {
+        guard let pushed = sealer.open(Self.self, from: String(uri.dropFirst(uriPrefix.count)), at: now),
+            pushed.value.request.clientID == client.id
+        else {
+            throw Refusal(400, "invalid_request_uri", "the request_uri has expired, or is not this client's")
+        }
+        return pushed
+    }
+}
+
+extension PushedRequest {
+    init(json: JSON.Object) throws {
+        request = try AuthorizationRequest(json: json)
+    }
+}
+
+struct PushedAuthorizationEndpoint: Flow {
+    let services: Services
+
+    var routes: [Route] { [Route("POST", Endpoint.pushedAuthorization, push)] }
+
+    private func push(_ request: Request) async throws -> HTTPResponse {
+        let form = try request.form()
+        // RFC 9449 section 10.1 lets a client name its key here instead of proving it.
+        let caller = try await ClientAuthentication(services).callerSeekingTokens(
+            request, form: form, needsProofNow: form["dpop_jkt"] == nil)
+        guard form["request_uri"] == nil else {
+            throw Refusal.invalidRequest("a pushed request cannot have a request_uri")
+        }
+        let redirect = try await Redirect.registered(in: form, for: caller.client, request: request, services: services)
+        let asked = try AuthorizationRequest(
+            form: form, client: caller.client, redirect: redirect, proofKey: caller.keyThumbprint, services: services)
+        try await spendProofsAlone(of: caller, at: request.now)
+        return .json(try PushedRequest(request: asked).reference(sealer: services.sealer, at: request.now), status: 201)
+    }
+}

@@ -1,0 +1,44 @@
+struct CodeGrant: Flow {
+    let services: Services
+
+    func redeem(_ form: Form, caller: Caller, request: Request) async throws -> JSON.Object {
+        // An expired code is opened too, so that a late second use still ends what the first one bought.
+        guard let sealed = services.sealer.openEvenIfExpired(AuthorizationCode.self, from: try form.require("code")),
+            sealed.value.clientID == caller.client.id
+        else { throw Refusal.invalidGrant("the code is unknown, or was issued to another client") }
+        let code = sealed.value
+        // These come before the check for a second use, so that someone who only saw the code cannot end the grant.
+        try checkRedirect(form["redirect_uri"], against: code)
+        try PKCE.verify(form["code_verifier"], against: code.codeChallenge)
+        guard caller.holds(key: code.keyThumbprint) else {
+            throw Refusal.invalidGrant("the code is bound to another DPoP key")
+        }
+        let targets = form.all("resource").reduce(into: [:] as Form) { $0.append("resource", $1) }
+        let permissions = try code.permissions.narrowed(by: targets, for: caller.client, issuer: services.issuer)
+        let issuer = TokenIssuer(services)
+        let (grant, user) = try await database.write { transaction in
+            try caller.spendProofs(in: transaction)
+            guard request.now < sealed.expiresAt, try transaction.spend(sealed.singleUse) else {
+                if let bought = try transaction.grant(id: sealed.id, at: request.now) {
+                    try transaction.end(bought, because: "code_reused", request: request)
+                }
+                throw AfterCommit(
+                    Refusal.invalidGrant(
+                        "the code has expired or been used; a second use ends what the first one bought"))
+            }
+            return try issuer.startGrant(
+                id: sealed.id, code.permissions, for: code.authentication, caller: caller, request: request,
+                in: transaction)
+        }
+        return try issuer.tokens(
+            for: grant, user: user, permissions, nonce: code.nonce, caller: caller, at: request.now)
+    }
+
+    /// OAuth 2.1 lets a client that uses PKCE leave it out.
+    private func checkRedirect(_ sent: String?, against code: AuthorizationCode) throws {
+        guard let expected = code.redirectURI, sent != nil || code.codeChallenge == nil else { return }
+        guard sent?.isSameBytes(as: expected) == true else {
+            throw Refusal.invalidGrant("redirect_uri is not the one of the authorization request")
+        }
+    }
+}

@@ -1,0 +1,32 @@
+/// Asks a user whether a client may have what it asks for.
+struct ConsentPage: Flow {
+    private static let meanings = [
+        "openid": "Know who you are", "profile": "See your name and username", "email": "See your e-mail address",
+        "offline_access": "Stay signed in", "account": "Add and remove your passkeys, and manage your account",
+    ]
+
+    let services: Services
+
+    /// The form posts `field` and the user's `decision` to `action`. `deviceCode` is set when another device is asking.
+    func page(
+        client: Client, permissions: Permissions, signedIn: SignedIn, action: String,
+        field: (name: String, value: String),
+        switchURL: String? = nil, deviceCode: String? = nil
+    ) -> HTTPResponse {
+        let scopes: [HTML] = permissions.scopes.map { scope in
+            Self.meanings[scope].map { "<li>\($0)</li>" } ?? "<li>Use <code>\(scope)</code> for you</li>"
+        }
+        let resources: [HTML] = permissions.resources.filter { $0 != services.issuer }.map {
+            "<li>Reach <code>\($0)</code> for you</li>"
+        }
+        let values: [String: HTML] = [
+            "client": "\(client.name)", "username": "\(signedIn.user.username)",
+            "permissions": HTML(joining: scopes + resources),
+            "action": "\(action)", "field": "\(field.name)", "value": "\(field.value)", "switch": "\(switchURL ?? "")",
+            "device_code": "\(deviceCode ?? "")", "form_token": "\(BrowserSessions(services).formToken(for: signedIn))",
+        ]
+        return Pages(services).page(
+            "Continue to \(client.name)?", Templates.consent, values, script: "consent.js", leadsAway: deviceCode == nil
+        )
+    }
+}

@@ -1,0 +1,65 @@
+/// Markup. Literals are trusted, and interpolated text is always escaped, so the natural spelling is the safe one.
+struct HTML: Sendable, ExpressibleByStringInterpolation, StringInterpolationProtocol {
+    private(set) var markup = ""
+
+    init(literalCapacity: Int, interpolationCount: Int) {}
+    init(stringLiteral literal: StaticString) { markup = literal.description }
+    init(stringInterpolation: HTML) { self = stringInterpolation }
+
+    init(joining parts: [HTML]) { markup = parts.map(\.markup).joined() }
+
+    /// A value that only switches a template's section on or off.
+    static func flag(_ isOn: Bool) -> HTML { isOn ? "on" : "" }
+
+    mutating func appendLiteral(_ literal: StaticString) { markup += literal.description }
+    mutating func appendInterpolation(_ html: HTML) { markup += html.markup }
+
+    /// Safe between tags, and inside a quoted attribute.
+    mutating func appendInterpolation(_ text: String) {
+        for scalar in text.unicodeScalars {
+            if "&<>\"'".unicodeScalars.contains(scalar) {
+                markup += "&#\(scalar.value);"
+            } else {
+                markup.unicodeScalars.append(scalar)
+            }
+        }
+    }
+}
+
+/// A file with places for values: `{{name}}`, `{{#name}}` shown if it is not empty `{{/name}}`, and `{{^name}}` for
+/// the opposite. Values are put in once and never read again, so text in them that looks like a place stays text.
+struct Template: Sendable {
+    private let pieces: [(text: String, tag: String)]
+
+    init(_ file: [UInt8]) {
+        let parts = String(decoding: file, as: UTF8.self).split(separator: "{{", omittingEmptySubsequences: false)
+            .enumerated().flatMap {
+                $0 == 0 ? [$1] : $1.split(separator: "}}", maxSplits: 1, omittingEmptySubsequences: false)
+            }
+        pieces = stride(from: 0, to: parts.count, by: 2).map {
+            (String(parts[$0]), String(parts.dropFirst($0 + 1).first ?? ""))
+        }
+    }
+
+    func filled(with values: [String: HTML]) -> HTML {
+        var output = ""
+        var sectionsShown: [Bool] = []
+        for (text, tag) in pieces {
+            let isShown = !sectionsShown.contains(false)
+            if isShown { output += text }
+            switch tag.first {
+            case "#", "^":
+                sectionsShown.append((values[String(tag.dropFirst())]?.markup ?? "").isEmpty == (tag.first == "^"))
+            case "/": _ = sectionsShown.popLast()
+            default: if isShown { output += values[tag]?.markup ?? "" }
+            }
+        }
+        return HTML(trusting: output)
+    }
+}
+
+extension HTML {
+    fileprivate init(trusting markup: String) {
+        self.markup = markup
+    }
+}

@@ -1,0 +1,109 @@
+/// One app or service. Its redirect rules, association files and WebAuthn origins all come from here.
+struct Client: Sendable {
+    let id: String
+    let name: String
+    /// A native client is public, whatever it sends (RFC 8252 sections 8.4 and 8.5).
+    let isConfidential: Bool
+    /// The operator's own app, which may use the service's passkeys and manage accounts.
+    let isFirstParty: Bool
+    let allowsNativeSignIn: Bool
+    let requiresDPoP: Bool
+    let requiresAttestation: Bool
+    let secretHash: [UInt8]?
+    let keys: KeySource?
+    let grantTypes: [GrantType]
+    let redirectURIs: [RedirectURI]
+    let postLogoutRedirectURIs: [RedirectURI]
+    /// The API scopes that it may have, beyond the standard ones.
+    let scopes: [String]
+    let resources: [String]
+    let idTokenAlgorithm: JWSAlgorithm
+    let receivesExternalID: Bool
+    let mayIntrospectAll: Bool
+    let webOrigins: [String]
+    let iosBuilds: [IOSBuild]
+    let androidBuilds: [AndroidBuild]
+
+    private let hasUnusedSecret: Bool
+    private let hasShortSecret: Bool
+
+    init(reader: SettingsReader) throws {
+        id = try reader.require("client_id", .identifier)
+        name = try reader.parsed("client_name") { try Label.checked($0, as: "the name") } ?? id
+        let isConfidential = try reader.choice("type", of: ["native", "confidential"]) == "confidential"
+        self.isConfidential = isConfidential
+        isFirstParty = try reader.optional("first_party", .bool) ?? false
+        allowsNativeSignIn = try reader.optional("native_sign_in", .bool) ?? true
+        requiresDPoP = try reader.optional("require_dpop", .bool) ?? false
+        requiresAttestation = try reader.optional("require_attestation", .bool) ?? false
+        let secret = try reader.optional("client_secret", .string).flatMap { $0.isEmpty ? nil : $0 }
+        secretHash = isConfidential ? secret?.bytes.sha256 : nil
+        hasUnusedSecret = !isConfidential && secret != nil
+        hasShortSecret = isConfidential && (secret?.utf8.count ?? .max) < 32
+        keys = try KeySource(reader: reader)
+        grantTypes =
+            try reader.optional("grant_types", .list(of: .choice(of: GrantType.allCases.map(\.rawValue))))?
+            .compactMap(GrantType.init(rawValue:)) ?? [.authorizationCode, .refreshToken]
+        redirectURIs = try reader.parsedList("redirect_uris") { try RedirectURI($0, isNative: !isConfidential) }
+        postLogoutRedirectURIs = try reader.parsedList("post_logout_redirect_uris") {
+            try RedirectURI($0, isNative: !isConfidential)
+        }
+        scopes = try reader.parsedList("scopes", Permissions.checkedAPIScope)
+        resources = try reader.parsedList("resources", Permissions.checkedResource)
+        idTokenAlgorithm =
+            try reader.choice("id_token_signed_response_alg", of: ["ES256", "RS256"]) == "RS256" ? .rs256 : .es256
+        receivesExternalID = try reader.optional("external_id_claim", .bool) ?? false
+        mayIntrospectAll = try reader.optional("introspect_all", .bool) ?? false
+        webOrigins = try reader.parsedList("web_origins", Site.secureOrigin).compactMap(\.origin)
+        iosBuilds = try reader.sections("ios", IOSBuild.init(reader:))
+        androidBuilds = try reader.sections("android", AndroidBuild.init(reader:))
+        try checkAgreement(reader)
+    }
+
+    /// The client that a loopback issuer has without being told.
+    static func commandLine() throws -> Client {
+        let grantTypes: [GrantType] = [.authorizationCode, .refreshToken, .deviceCode]
+        let entry = JSON.Object([
+            "client_id": "latchkey-cli", "client_name": "Latchkey CLI", "first_party": true,
+            "redirect_uris": ["http://127.0.0.1/callback", "http://[::1]/callback"],
+            "grant_types": grantTypes.map(\.rawValue),
+        ])
+        return try Client(reader: SettingsReader(entry, variables: [:], folder: nil))
+    }
+
+    /// The origins, other than the service's own, from which this client's WebAuthn requests come.
+    var webAuthnOrigins: [String] { webOrigins + androidBuilds.flatMap(\.webAuthnOrigins) }
+
+    func warnings(onLoopback: Bool) -> [String] {
+        var warnings: [String] = []
+        if isFirstParty, !isConfidential, !requiresAttestation, !(onLoopback && id == "latchkey-cli") {
+            warnings.append(
+                "is first-party but needs no attestation, so any app can use its name; set require_attestation")
+        }
+        if hasUnusedSecret { warnings.append("is native, so its client_secret proves nothing and is ignored") }
+        if hasShortSecret { warnings.append("has a client_secret of under 32 characters, which could be guessed") }
+        return warnings.map { "the client \(id) \($0)" }
+    }
+
+    private func checkAgreement(_ reader: SettingsReader) throws {
+        if isConfidential, secretHash == nil, keys == nil {
+            throw reader.error("client_secret", "is missing; a confidential client needs it, or jwks, or jwks_uri")
+        }
+        if !isConfidential, keys != nil || mayIntrospectAll || grantTypes.contains(where: \.needsConfidentialClient) {
+            throw reader.error(
+                "type", "must be confidential for a client with keys, introspect_all, or a grant type for back ends")
+        }
+        if !isFirstParty, !webOrigins.isEmpty {
+            throw reader.error("web_origins", "would let another party's site use your passkeys; it needs first_party")
+        }
+    }
+}
+
+enum GrantType: String, Sendable, CaseIterable {
+    case authorizationCode = "authorization_code"
+    case refreshToken = "refresh_token"
+    case clientCredentials = "client_credentials"
+    case deviceCode = "urn:ietf:params:oauth:grant-type:device_code"
+
+    var needsConfidentialClient: Bool { self == .clientCredentials }
+}

@@ -1,0 +1,81 @@
+/// Everything that the operator decides.
+package struct Settings: Sendable {
+    package let site: Site
+    package let dataFolder: String
+    package let databaseURL: String?
+    package let tls: (certificatePath: String, keyPath: String)?
+    let brand: Brand
+    let lifetimes: Lifetimes
+    let webAuthn: WebAuthnSettings
+    let limitsRates: Bool
+    let trustedProxies: [AddressRange]
+    let refusesWebViews: Bool
+    let allowsSignUp: Bool
+    let trustedIssuers: [TrustedIssuer]
+    /// The RP IDs and AppIDs whose credentials the operator has agreed to give up.
+    let abandonedIdentifiers: [String]
+    let clients: [Client]
+
+    /// `variables` are the environment, with the flags laid over it.
+    package init(file: String?, variables: [String: String]) throws {
+        let object = try file.map(Self.object(inFile:)) ?? JSON.Object()
+        try self.init(
+            object, variables: variables, folder: file.map { URL(fileURLWithPath: $0).deletingLastPathComponent().path }
+        )
+    }
+
+    package init(_ object: JSON.Object, variables: [String: String] = [:], folder: String? = nil) throws {
+        self = try SettingsReader(object, variables: variables, folder: folder).read(with: Self.init(reader:))
+    }
+
+    private init(reader: SettingsReader) throws {
+        tls = try reader.section("tls") { tls in
+            switch try (tls.file("certificate") { $0 }, tls.file("key") { $0 }) {
+            case (let certificate?, let key?): return (certificate, key)
+            case (nil, nil): return nil
+            default: throw reader.error("tls", "needs both certificate and key")
+            }
+        }
+        site = try Site(reader: reader, servesTLS: tls != nil)
+        dataFolder = try reader.file("data") { $0 } ?? ".latchkey"
+        databaseURL = try reader.optional("database", .string)
+        brand = try reader.section("brand", Brand.init(reader:))
+        lifetimes = try reader.section("lifetimes", Lifetimes.init(reader:))
+        webAuthn = try reader.section("webauthn", WebAuthnSettings.init(reader:))
+        limitsRates = try reader.section("rate_limit") { try $0.optional("enabled", .bool) ?? true }
+        trustedProxies = try reader.parsedList("trusted_proxies", AddressRange.init)
+        refusesWebViews = try reader.optional("refuse_web_views", .bool) ?? false
+        allowsSignUp = try reader.optional("open_signup", .bool) ?? false
+        trustedIssuers = try reader.sections("trusted_issuers", TrustedIssuer.init(reader:))
+        abandonedIdentifiers = try reader.parsedList("abandon_credentials_of") { $0 }
+        let listed = try reader.sections("clients", Client.init(reader:))
+        let commandLine = try Client.commandLine()
+        clients = listed + (site.isLoopback && !listed.contains { $0.id == commandLine.id } ? [commandLine] : [])
+
+        guard Set(clients.map(\.id)).count == clients.count else {
+            throw reader.error("clients", "has one client_id twice; give each client its own")
+        }
+        let issuers = trustedIssuers.map(\.issuer) + [site.issuer]
+        guard Set(issuers).count == issuers.count else {
+            throw reader.error("trusted_issuers", "names an issuer twice, or this server itself; remove it")
+        }
+    }
+
+    func client(id: String) -> Client? {
+        clients.first { $0.id.isSameBytes(as: id) }
+    }
+
+    /// What works, but the operator should know of.
+    var warnings: [String] {
+        clients.flatMap { $0.warnings(onLoopback: site.isLoopback) }
+    }
+
+    private static func object(inFile path: String) throws -> JSON.Object {
+        let text = try TextFile.read(path)
+        do {
+            return text.trimmed.isEmpty ? JSON.Object() : try JSON(parsingRelaxed: text).requireObject("the file")
+        } catch {
+            throw SettingsError("cannot read \(path): \(error)")
+        }
+    }
+}

@@ -1,0 +1,53 @@
+/// OpenID Connect RP-Initiated Logout 1.0. It ends the browser's sign-in; apps' grants end by revocation.
+struct LogoutEndpoint: Flow {
+    private static let carried = ["id_token_hint", "client_id", "post_logout_redirect_uri", "state"]
+
+    let services: Services
+
+    var routes: [Route] {
+        [Route("GET", Endpoint.logout, for: .person, handle), Route("POST", Endpoint.logout, for: .person, handle)]
+    }
+
+    private func handle(_ request: Request) async throws -> HTTPResponse {
+        let form = try request.parameters()
+        let hint = try form["id_token_hint"].map { try IDTokenHint($0, for: form["client_id"], services: services) }
+        let destination = try destination(form, clientID: hint?.clientID ?? form["client_id"])
+        let fields = Self.carried.reduce(into: [:] as Form) { $0.append($1, form[$1]) }
+        let isConfirmation = request.method == "POST" && form["form_token"] != nil
+        // Another site's POST comes without our cookie. The GET that follows has it.
+        if request.method == "POST", !isConfirmation {
+            return .redirect(to: fields.appended(to: services.issuer + Endpoint.logout))
+        }
+
+        let sessions = BrowserSessions(services)
+        let farewell = destination.map(HTTPResponse.redirect) ?? Pages(services).message(.signedOut)
+        guard let signedIn = try await sessions.current(request) else { return farewell }
+        if isConfirmation {
+            try sessions.checkForm(form, of: request, from: signedIn)
+        } else if hint?.userID != signedIn.user.id || hint?.signedInAt != signedIn.session.authentication.time {
+            // Section 2: unless the hint is of this very sign-in, any site could have sent the user here.
+            let hidden = fields.fields.map {
+                "<input type=\"hidden\" name=\"\($0.name)\" value=\"\($0.value)\">" as HTML
+            }
+            return Pages(services).page(
+                "Sign out", Templates.logout,
+                [
+                    "username": "\(signedIn.user.username)", "fields": HTML(joining: hidden),
+                    "form_token": "\(sessions.formToken(for: signedIn))",
+                ],
+                leadsAway: true)
+        }
+        return farewell.adding(try await sessions.end(signedIn, request: request))
+    }
+
+    private func destination(_ form: Form, clientID: String?) throws -> String? {
+        guard let uri = form["post_logout_redirect_uri"] else { return nil }
+        guard let client = clientID.flatMap(settings.client),
+            client.postLogoutRedirectURIs.contains(where: { $0.matches(uri) })
+        else {
+            throw MalformedInput(
+                "post_logout_redirect_uri is not registered for the client that client_id or id_token_hint names")
+        }
+        return (["state": try form.bounded("state", to: Redirect.maximumStateBytes)] as Form).appended(to: uri)
+    }
+}

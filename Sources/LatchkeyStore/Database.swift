@@ -1,0 +1,42 @@
+/// Runs closures as transactions, off the cooperative threads.
+///
+/// A closure may be run more than once, so it must change nothing but the database.
+package protocol Database: Sendable {
+    func read<Value: Sendable>(_ body: @escaping @Sendable (Transaction) throws -> Value) async throws -> Value
+
+    /// Behaves as if no other write ran at the same time, and returns only once its changes are durable.
+    /// Throwing undoes the changes, unless the error is an `AfterCommit`.
+    @discardableResult
+    func write<Value: Sendable>(_ body: @escaping @Sendable (Transaction) throws -> Value) async throws -> Value
+
+    /// Finishes what has been asked, and lets go of the connections.
+    func close() async
+}
+
+/// Thrown by a write that refuses a request and must still be remembered, such as a wrong guess.
+/// The changes are committed, and the caller of `write` gets `error`.
+package struct AfterCommit: Error {
+    let error: any Error
+
+    package init(_ error: any Error) {
+        self.error = error
+    }
+}
+
+/// Never holds a bound value, so it is safe to log.
+package struct StoreError: Error, CustomStringConvertible {
+    package enum Code: Sendable {
+        /// The disk is full, the database is busy or out of reach. The same request may work later.
+        case unavailable
+        case newerVersion
+        case damaged
+    }
+
+    package let code: Code
+    package let description: String
+
+    init(_ code: Code, _ description: String) {
+        self.code = code
+        self.description = description
+    }
+}

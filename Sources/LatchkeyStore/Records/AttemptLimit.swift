@@ -1,0 +1,31 @@
+/// How often one party may try something. The count is durable, and shared by all nodes.
+package struct AttemptLimit: Sendable {
+    let id: [UInt8]
+    let maximum: Int64
+    let window: Int64
+
+    /// `parts` name what is tried and who tries it. The window, in seconds, opens at the first attempt.
+    package init(_ parts: String..., maximum: Int64, window: Int64) {
+        id = Array(parts.json.serialized.sha256.prefix(20))
+        self.maximum = maximum
+        self.window = window
+    }
+}
+
+extension Transaction {
+    /// The seconds until another attempt is allowed, or nil if one is allowed now.
+    package func wait(for limit: AttemptLimit, at now: Int64) throws -> Int64? {
+        try connection.query(
+            "SELECT expires_at FROM attempts WHERE id = \(limit.id) AND total >= \(limit.maximum) AND expires_at > \(now)"
+        ).first.map { try $0["expires_at"] - now }
+    }
+
+    package func countAttempt(against limit: AttemptLimit, at now: Int64) throws {
+        try run("DELETE FROM attempts WHERE id = \(limit.id) AND expires_at <= \(now)")
+        try run(
+            """
+            INSERT INTO attempts (id, total, expires_at) VALUES (\(limit.id), 1, \(now + limit.window))
+            ON CONFLICT (id) DO UPDATE SET total = attempts.total + 1
+            """)
+    }
+}

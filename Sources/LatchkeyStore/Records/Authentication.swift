@@ -1,0 +1,65 @@
+/// That a user proved who they are. Every way of signing in ends in one of these.
+package struct Authentication: Sendable, Equatable, JSONRepresentable {
+    /// The `acr` values, weakest first.
+    package enum Strength: String, Sendable, CaseIterable, Comparable {
+        /// Approved on another device, which a phishing page could have relayed.
+        case crossDevice = "urn:latchkey:acr:cross-device"
+        case phishingResistant = "phr"
+        /// Also by a key that trusted attestation shows to be bound to its hardware.
+        case hardwareProtected = "phrh"
+
+        package static func < (left: Self, right: Self) -> Bool {
+            allCases.prefix { $0 != right }.contains(left)
+        }
+    }
+
+    package let userID: String
+    package let credentialID: String
+    /// The `amr` values.
+    package var methods: [String]
+    package var strength: Strength
+    package let time: Int64
+
+    package init(userID: String, credentialID: String, methods: [String], strength: Strength, time: Int64) {
+        self.userID = userID
+        self.credentialID = credentialID
+        self.methods = methods
+        self.strength = strength
+        self.time = time
+    }
+
+    package init(json: JSON.Object) throws {
+        guard let strength = Strength(rawValue: try json.require("acr", .string)) else {
+            throw StoreError(.damaged, "a sign-in has an unknown strength")
+        }
+        try self.init(
+            userID: json.require("sub", .string), credentialID: json.require("credential", .string),
+            methods: json.require("amr", .list(of: .string)), strength: strength, time: json.require("time", .integer))
+    }
+
+    package var json: JSON {
+        JSON.Object(["sub": userID, "credential": credentialID, "amr": methods, "acr": strength.rawValue, "time": time])
+            .json
+    }
+}
+
+extension Authentication: SQLRepresentable {
+    init?(sqlValue: SQLValue) {
+        guard let object = JSON.Object(sqlValue: sqlValue) else { return nil }
+        try? self.init(json: object)
+    }
+
+    var sqlValue: SQLValue { .text(jsonText) }
+}
+
+extension Transaction {
+    /// The user, if they are still enabled and still have the credential that they signed in with.
+    package func user(stillProvenBy authentication: Authentication) throws -> User? {
+        try first(
+            """
+            SELECT users.* FROM users JOIN credentials ON credentials.user_id = users.id
+            WHERE users.id = \(authentication.userID) AND credentials.id = \(authentication.credentialID)
+                AND users.disabled = 0
+            """)
+    }
+}

@@ -1,0 +1,90 @@
+/// A key with which a user proves who they are.
+package struct Credential: Sendable, Equatable {
+    package enum Kind: String, Sendable {
+        case webauthn, uaf
+    }
+
+    /// For WebAuthn, the credential ID in base64url. Other kinds include a dot, so that the two cannot collide.
+    package let id: String
+    package let userID: String
+    package let kind: Kind
+    package var name: String
+    package let publicKey: [UInt8]
+    package var signCount: Int64 = 0
+    /// Whether the key can be copied to the user's other devices.
+    package var isSynced = false
+    /// What only this kind of credential has.
+    package var details = JSON.Object()
+    package let createdAt: Int64
+    package var lastUsedAt: Int64?
+
+    package init(id: String, userID: String, kind: Kind, name: String, publicKey: [UInt8], createdAt: Int64) {
+        self.id = id
+        self.userID = userID
+        self.kind = kind
+        self.name = name
+        self.publicKey = publicKey
+        self.createdAt = createdAt
+    }
+}
+
+extension Credential: Record {
+    init(row: Row) throws {
+        guard let kind = Kind(rawValue: try row["kind"]) else {
+            throw StoreError(.damaged, "a credential is of an unknown kind")
+        }
+        try self.init(
+            id: row["id"], userID: row["user_id"], kind: kind, name: row["name"], publicKey: row["public_key"],
+            createdAt: row["created_at"])
+        signCount = try row["sign_count"]
+        isSynced = try row["synced"]
+        details = try row["details"]
+        lastUsedAt = try row["last_used_at"]
+    }
+}
+
+extension Transaction {
+    /// False when the ID is taken, by this user or another.
+    package func insert(_ credential: Credential) throws -> Bool {
+        try run(
+            """
+            INSERT INTO credentials (id, user_id, kind, name, public_key, sign_count, synced, details, created_at)
+            VALUES (\(credential.id), \(credential.userID), \(credential.kind.rawValue), \(credential.name),
+                \(credential.publicKey), \(credential.signCount), \(credential.isSynced), \(credential.details),
+                \(credential.createdAt))
+            ON CONFLICT DO NOTHING
+            """)
+    }
+
+    package func credential(id: String) throws -> Credential? {
+        try first("SELECT * FROM credentials WHERE id = \(id)")
+    }
+
+    package func credentials(userID: String) throws -> [Credential] {
+        try all("SELECT * FROM credentials WHERE user_id = \(userID) ORDER BY created_at, id")
+    }
+
+    package func hasCredentials(of kind: Credential.Kind) throws -> Bool {
+        try exists("SELECT id FROM credentials WHERE kind = \(kind.rawValue) LIMIT 1")
+    }
+
+    /// False when the credential is gone or its counter has not advanced. A counter that stays at zero is no fault.
+    package func recordUse(of credential: Credential, signCount: Int64, isSynced: Bool, at now: Int64) throws -> Bool {
+        let advances: SQL = signCount == 0 ? "sign_count = 0" : "sign_count < \(signCount)"
+        return try run(
+            """
+            UPDATE credentials SET sign_count = \(signCount), synced = \(isSynced), last_used_at = \(now)
+            WHERE id = \(credential.id) AND user_id = \(credential.userID) AND public_key = \(credential.publicKey)
+                AND \(advances)
+            """)
+    }
+
+    package func renameCredential(id: String, userID: String, to name: String) throws -> Bool {
+        try run("UPDATE credentials SET name = \(name) WHERE id = \(id) AND user_id = \(userID)")
+    }
+
+    /// The grants and browser sign-ins that the credential began end with it.
+    package func deleteCredential(id: String, userID: String) throws -> Bool {
+        try run("DELETE FROM credentials WHERE id = \(id) AND user_id = \(userID)")
+    }
+}

@@ -1,0 +1,27 @@
+/// A fact about the installation as a whole.
+package enum Property: String, Sendable {
+    case schemaVersion = "schema_version"
+    case relyingPartyID = "rp_id"
+    case uafAppID = "uaf_app_id"
+    /// Shows whether the server's secret is the one that this database was used with.
+    case secretCheck = "secret_check"
+    /// Part of the sealing key. Changing it voids every sealed value.
+    case sealingEpoch = "sealing_epoch"
+    case firstUserID = "first_user_id"
+}
+
+extension Transaction {
+    package func property(_ property: Property) throws -> String? {
+        guard let row = try connection.query("SELECT value FROM properties WHERE name = \(property.rawValue)").first
+        else { return nil }
+        return try row["value"] as String
+    }
+
+    package func setProperty(_ property: Property, to value: String) throws {
+        try run(
+            """
+            INSERT INTO properties (name, value) VALUES (\(property.rawValue), \(value))
+            ON CONFLICT (name) DO UPDATE SET value = excluded.value
+            """)
+    }
+}

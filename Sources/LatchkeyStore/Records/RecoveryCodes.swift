@@ -1,0 +1,21 @@
+extension Transaction {
+    package func replaceRecoveryCodes(userID: String, hashes: [[UInt8]]) throws {
+        try run("DELETE FROM recovery_codes WHERE user_id = \(userID)")
+        for hash in hashes { try run("INSERT INTO recovery_codes (code_hash, user_id) VALUES (\(hash), \(userID))") }
+    }
+
+    package func recoveryCodeCount(userID: String) throws -> Int64 {
+        try count("recovery_codes WHERE user_id = \(userID)")
+    }
+
+    /// Spends the code and returns its user. A disabled user's code is neither found nor spent.
+    package func useRecoveryCode(hash: [UInt8]) throws -> User? {
+        let user: User? = try first(
+            """
+            SELECT users.* FROM users JOIN recovery_codes ON recovery_codes.user_id = users.id
+            WHERE code_hash = \(hash) AND disabled = 0
+            """)
+        guard let user, try run("DELETE FROM recovery_codes WHERE code_hash = \(hash)") else { return nil }
+        return user
+    }
+}

@@ -1,0 +1,90 @@
+package struct User: Sendable, Equatable {
+    /// The `sub` of tokens. Its UTF-8 is the WebAuthn user handle.
+    package let id: String
+    package let username: String
+    /// The username without case or Unicode form, by which users are told apart.
+    package let usernameKey: String
+    package var displayName: String?
+    package var email: String?
+    package var externalID: String?
+    /// Who made the account: `admin`, `signup`, or a trusted issuer's URL.
+    package let origin: String
+    /// The trusted issuer's `sub` for this user.
+    package var originSubject: String?
+    package var isDisabled = false
+    package let createdAt: Int64
+
+    package init(id: String, username: String, usernameKey: String, origin: String, createdAt: Int64) {
+        self.id = id
+        self.username = username
+        self.usernameKey = usernameKey
+        self.origin = origin
+        self.createdAt = createdAt
+    }
+}
+
+extension User: Record {
+    init(row: Row) throws {
+        try self.init(
+            id: row["id"], username: row["username"], usernameKey: row["username_key"], origin: row["origin"],
+            createdAt: row["created_at"])
+        displayName = try row["display_name"]
+        email = try row["email"]
+        externalID = try row["external_id"]
+        originSubject = try row["origin_subject"]
+        isDisabled = try row["disabled"]
+    }
+}
+
+extension Transaction {
+    /// False when the username, external ID or origin's subject is taken.
+    package func insert(_ user: User) throws -> Bool {
+        try run(
+            """
+            INSERT INTO users (id, username, username_key, display_name, email, external_id, origin, origin_subject,
+                disabled, created_at)
+            VALUES (\(user.id), \(user.username), \(user.usernameKey), \(user.displayName), \(user.email),
+                \(user.externalID), \(user.origin), \(user.originSubject), \(user.isDisabled), \(user.createdAt))
+            ON CONFLICT DO NOTHING
+            """)
+    }
+
+    package func user(id: String) throws -> User? {
+        try first("SELECT * FROM users WHERE id = \(id)")
+    }
+
+    package func user(usernameKey: String) throws -> User? {
+        try first("SELECT * FROM users WHERE username_key = \(usernameKey)")
+    }
+
+    package func user(externalID: String) throws -> User? {
+        try first("SELECT * FROM users WHERE external_id = \(externalID)")
+    }
+
+    package func user(origin: String, subject: String) throws -> User? {
+        try first("SELECT * FROM users WHERE origin = \(origin) AND origin_subject = \(subject)")
+    }
+
+    /// A page in the order of usernames. `after` is the last key of the page before.
+    package func users(keyPrefix: String = "", after: String = "", limit: Int64) throws -> [User] {
+        try all(
+            """
+            SELECT * FROM users
+            WHERE username_key >= \(keyPrefix) AND username_key < \(keyPrefix + "\u{10FFFF}") AND username_key > \(after)
+            ORDER BY username_key LIMIT \(limit)
+            """)
+    }
+
+    /// Disabling also ends every sign-in and invitation, so that enabling again revives none of them.
+    package func setDisabled(_ isDisabled: Bool, userID: String) throws {
+        try run("UPDATE users SET disabled = \(isDisabled) WHERE id = \(userID)")
+        guard isDisabled else { return }
+        for table: SQL in ["grants", "sessions", "invitations"] {
+            try run("DELETE FROM \(table) WHERE user_id = \(userID)")
+        }
+    }
+
+    package func deleteUser(id: String) throws {
+        try run("DELETE FROM users WHERE id = \(id)")
+    }
+}

@@ -1,0 +1,31 @@
+/// A consistent view of the database. Each kind of record adds its own calls to this type.
+package struct Transaction {
+    let connection: any Connection
+
+    func all<Value: Record>(_ sql: SQL) throws -> [Value] {
+        try connection.query(sql).map(Value.init(row:))
+    }
+
+    func first<Value: Record>(_ sql: SQL) throws -> Value? {
+        try connection.query(sql).first.map(Value.init(row:))
+    }
+
+    func exists(_ sql: SQL) throws -> Bool {
+        try !connection.query(sql).isEmpty
+    }
+
+    /// `rows` is what follows FROM.
+    func count(_ rows: SQL) throws -> Int64 {
+        try connection.query("SELECT COUNT(*) AS total FROM \(rows)").first?["total"] ?? 0
+    }
+
+    /// Returns whether any row changed.
+    @discardableResult
+    func run(_ sql: SQL) throws -> Bool {
+        try connection.execute(sql) > 0
+    }
+}
+
+protocol Record {
+    init(row: Row) throws
+}

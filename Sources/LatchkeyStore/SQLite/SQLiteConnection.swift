@@ -1,0 +1,97 @@
+import CSQLite
+
+/// Used from one serial queue only, which is what makes it safe to send there.
+final class SQLiteConnection: Connection, @unchecked Sendable {
+    private struct Statement {
+        let handle: OpaquePointer
+        let columns: [String: Int]
+    }
+
+    private static let copyValue = unsafeBitCast(-1, to: sqlite3_destructor_type.self)
+    private static let passingFaults = [
+        SQLITE_BUSY, SQLITE_LOCKED, SQLITE_FULL, SQLITE_IOERR, SQLITE_NOMEM, SQLITE_CANTOPEN, SQLITE_READONLY,
+    ]
+
+    let dialect = Dialect(serialKey: "INTEGER PRIMARY KEY")
+    private var handle: OpaquePointer?
+    private var statements: [String: Statement] = [:]
+
+    init(path: String) throws {
+        try check(sqlite3_open_v2(path, &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nil))
+        sqlite3_busy_timeout(handle, 5000)
+    }
+
+    deinit { close() }
+
+    /// False after a fault that made SQLite roll the whole transaction back by itself.
+    var isInTransaction: Bool { handle != nil && sqlite3_get_autocommit(handle) == 0 }
+
+    func close() {
+        for statement in statements.values { sqlite3_finalize(statement.handle) }
+        statements = [:]
+        sqlite3_close(handle)
+        handle = nil
+    }
+
+    func query(_ sql: SQL) throws -> [Row] {
+        let statement = try prepared(sql.text)
+        defer { sqlite3_reset(statement.handle) }
+        for (index, value) in zip(Int32(1)..., sql.values) { try check(bind(value, to: statement.handle, at: index)) }
+        var rows: [Row] = []
+        while true {
+            let status = sqlite3_step(statement.handle)
+            guard status == SQLITE_ROW else {
+                try check(status)
+                return rows
+            }
+            let values = (0..<sqlite3_column_count(statement.handle)).map { column($0, of: statement.handle) }
+            rows.append(Row(columns: statement.columns, values: values))
+        }
+    }
+
+    @discardableResult
+    func execute(_ sql: SQL) throws -> Int {
+        _ = try query(sql)
+        return Int(sqlite3_changes(handle))
+    }
+
+    private func prepared(_ text: String) throws -> Statement {
+        if let statement = statements[text] { return statement }
+        guard handle != nil else { throw StoreError(.unavailable, "the database is closed") }
+        var compiled: OpaquePointer?
+        try check(sqlite3_prepare_v3(handle, text, -1, UInt32(SQLITE_PREPARE_PERSISTENT), &compiled, nil))
+        guard let compiled else { throw StoreError(.damaged, "a statement is empty") }
+        let columns = (0..<sqlite3_column_count(compiled)).reduce(into: [String: Int]()) { columns, index in
+            if let name = sqlite3_column_name(compiled, index) { columns[String(cString: name)] = Int(index) }
+        }
+        let statement = Statement(handle: compiled, columns: columns)
+        statements[text] = statement
+        return statement
+    }
+
+    private func bind(_ value: SQLValue, to statement: OpaquePointer, at index: Int32) -> Int32 {
+        switch value {
+        case .null: sqlite3_bind_null(statement, index)
+        case .integer(let number): sqlite3_bind_int64(statement, index, number)
+        case .text(let text):
+            sqlite3_bind_text64(statement, index, text, UInt64(text.utf8.count), Self.copyValue, UInt8(SQLITE_UTF8))
+        case .bytes([]): sqlite3_bind_zeroblob(statement, index, 0)
+        case .bytes(let bytes): sqlite3_bind_blob64(statement, index, bytes, UInt64(bytes.count), Self.copyValue)
+        }
+    }
+
+    private func column(_ index: Int32, of statement: OpaquePointer) -> SQLValue {
+        let type = sqlite3_column_type(statement, index)
+        if type == SQLITE_NULL { return .null }
+        if type == SQLITE_INTEGER { return .integer(sqlite3_column_int64(statement, index)) }
+        let start = sqlite3_column_blob(statement, index)
+        let bytes = UnsafeRawBufferPointer(start: start, count: Int(sqlite3_column_bytes(statement, index)))
+        return type == SQLITE_BLOB ? .bytes(Array(bytes)) : .text(String(decoding: bytes, as: UTF8.self))
+    }
+
+    private func check(_ status: Int32) throws {
+        guard status != SQLITE_OK, status != SQLITE_DONE else { return }
+        let code: StoreError.Code = Self.passingFaults.contains(status & 0xFF) ? .unavailable : .damaged
+        throw StoreError(code, "SQLite: " + String(cString: sqlite3_errmsg(handle)))
+    }
+}

@@ -1,0 +1,62 @@
+/// Why a request may not go on, and how to tell its sender.
+///
+///     Response(status: error.status, headers: ["WWW-Authenticate": error.challenge])
+public struct AccessTokenError: Error, Sendable, CustomStringConvertible {
+    public struct Code: RawRepresentable, Sendable, Hashable {
+        public let rawValue: String
+
+        public init(rawValue: String) {
+            self.rawValue = rawValue
+        }
+
+        public static let missingToken = Code(rawValue: "missing_token")
+        public static let invalidRequest = Code(rawValue: "invalid_request")
+        public static let invalidToken = Code(rawValue: "invalid_token")
+        public static let invalidProof = Code(rawValue: "invalid_dpop_proof")
+        public static let insufficientScope = Code(rawValue: "insufficient_scope")
+        /// The sign-in is too old or too weak (RFC 9470).
+        public static let insufficientAuthentication = Code(rawValue: "insufficient_user_authentication")
+        /// The token could not be judged, as when the issuer's keys are out of reach.
+        public static let unavailable = Code(rawValue: "temporarily_unavailable")
+    }
+
+    public let code: Code
+    public let reason: String
+    private let usesDPoP: Bool
+    private let needs: [(name: String, value: String)]
+
+    package init(_ code: Code, _ reason: String, usesDPoP: Bool = false, needs: [(String, String)] = []) {
+        self.code = code
+        self.reason = reason
+        self.usesDPoP = usesDPoP
+        self.needs = needs
+    }
+
+    public var description: String { reason }
+
+    /// The HTTP status to answer with.
+    public var status: Int { [.invalidRequest: 400, .insufficientScope: 403, .unavailable: 503][code] ?? 401 }
+
+    /// The value of the reply's `WWW-Authenticate` header.
+    public var challenge: String {
+        // RFC 6750 section 3.1: a request without a token is told of no error.
+        guard code != .missingToken else { return "Bearer, DPoP algs=\"ES256\"" }
+        let parameters = [("error", code.rawValue), ("error_description", reason)] + needs
+        return (usesDPoP ? "DPoP " : "Bearer ")
+            + parameters.map { "\($0)=\"\($1.asOAuthText)\"" }.joined(separator: ", ")
+    }
+}
+
+extension String {
+    /// The text in the characters that RFC 6749 allows in `error_description`, which are also safe in a header.
+    package var asOAuthText: String {
+        let bytes = unicodeScalars.map { scalar in
+            switch scalar {
+            case "\"": UInt8(ascii: "'")
+            case " "..."~" where scalar != "\\": UInt8(ascii: scalar)
+            default: UInt8(ascii: "?")
+            }
+        }
+        return String(decoding: bytes, as: UTF8.self)
+    }
+}
