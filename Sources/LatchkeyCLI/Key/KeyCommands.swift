@@ -1,3 +1,3 @@
 enum KeyCommands {
-    static let all: [Command] = []
+    static let all: [Command] = [list, info, pin, credentials, reset, create, get, emulate]
 }
