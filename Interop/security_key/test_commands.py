@@ -1,7 +1,9 @@
 """The commands that manage a key, and what they say about a key that misbehaves."""
 
 import contextlib
+import signal
 import socket
+import subprocess
 import threading
 
 import pytest
@@ -91,27 +93,48 @@ def packet(body, channel=CHANNEL):
 
 
 @contextlib.contextmanager
+def listening():
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as server:
+        server.bind(("127.0.0.1", 0))
+        server.settimeout(30)
+        yield server, f"udp:{server.getsockname()[1]}"
+
+
+def grant_channel(server):
+    """Returns the client's address once it has sent its first request."""
+    request, sender = server.recvfrom(64)
+    server.sendto(packet(b"\x86\0\x11" + request[7:15] + CHANNEL + b"\2\0\0\0\4", b"\xff" * 4), sender)
+    server.recvfrom(64)
+    return sender
+
+
+def test_an_interrupt_cancels_the_request_on_the_key(binary):
+    with listening() as (server, device), subprocess.Popen([binary, "key", "info", "--device", device]) as command:
+        grant_channel(server)
+        command.send_signal(signal.SIGINT)
+        server.settimeout(5)
+        assert server.recv(64) == packet(b"\x91")
+        assert command.wait() == 1
+
+
+@contextlib.contextmanager
 def bad_key(replies, repeat):
     """Grants a channel, then answers the first request with these datagrams."""
     stop = threading.Event()
 
     def serve(server):
-        request, sender = server.recvfrom(64)
-        server.sendto(packet(b"\x86\0\x11" + request[7:15] + CHANNEL + b"\2\0\0\0\4", b"\xff" * 4), sender)
-        server.recvfrom(64)
+        sender = grant_channel(server)
         while True:
             for reply in replies:
                 server.sendto(reply, sender)
             if not repeat or stop.wait(0.05):
                 return
 
-    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as server:
-        server.bind(("127.0.0.1", 0))
-        server.settimeout(30)
+    with listening() as (server, device):
         thread = threading.Thread(target=serve, args=[server])
         thread.start()
         try:
-            yield f"udp:{server.getsockname()[1]}"
+            yield device
         finally:
             stop.set()
             thread.join()

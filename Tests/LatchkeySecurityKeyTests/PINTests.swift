@@ -113,6 +113,17 @@ import Testing
         }
     }
 
+    @Test func secretsStayOutOfDescriptions() async throws {
+        let key = try await SoftwareSecurityKey(pin: pin).connect()
+        let made = try await key.makeDiscoverable(for: 1)
+        let assertions = try await key.getAssertions(assertionRequest { $0.wantsLargeBlobKey = true })
+        try await key.verifyPIN(pin, for: .manageCredentials)
+        var text = try await "\(made) \(assertions) \(key.credentials())"
+        expectEqual(try text.contains("\(present(made.largeBlobKey))"), false)
+        dump(key, to: &text)
+        expectEqual(text.contains("PINToken"), false)
+    }
+
     @Test func aPINIsNormalised() {
         expectEqual(PIN("cafe\u{301}").hash, Array([0x63, 0x61, 0x66, 0xC3, 0xA9].sha256.prefix(16)))
     }

@@ -6,11 +6,11 @@ extension SoftwareSecurityKey {
 
     /// One CTAPHID packet a datagram, answered to its sender. `onReady` gets the port.
     package func serveUDP(port: UInt16, onReady: (UInt16) -> Void) async throws {
-        let socket = try LoopbackSocket(isStream: false)
+        let socket = try KeySocket(isStream: false)
         onReady(try socket.bind(to: port))
         try await Self.runBlocking { [self] isCancelled in
             var responder = HIDResponder(self)
-            var waiter: LoopbackSocket.Address?
+            var waiter: KeySocket.Address?
             while !isCancelled() {
                 if let (packet, sender) = try socket.read(atMost: HIDMessage.packetSize + 1, within: Self.slice) {
                     let wasWaiting = responder.waitingChannel != nil
@@ -26,7 +26,7 @@ extension SoftwareSecurityKey {
     /// A card in vsmartcard's virtual reader. It returns when the reader goes away.
     package func serveVPCD(port: UInt16, onReady: @escaping @Sendable () -> Void) async throws {
         try await Self.runBlocking { [self] isCancelled in
-            let socket = try LoopbackSocket(isStream: true)
+            let socket = try KeySocket(isStream: true)
             try socket.connect(to: port)
             onReady()
             var responder = CardResponder(self)

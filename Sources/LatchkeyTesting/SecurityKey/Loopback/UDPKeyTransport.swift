@@ -10,7 +10,7 @@ public struct UDPKeyTransport: SecurityKeyTransport {
 
     public func connect() async throws -> SecurityKeyConnection {
         do {
-            let socket = try LoopbackSocket(isStream: false)
+            let socket = try KeySocket(isStream: false)
             try socket.connect(to: port)
             return .hid(Connection(socket: socket, port: port))
         } catch {
@@ -19,7 +19,7 @@ public struct UDPKeyTransport: SecurityKeyTransport {
     }
 
     private struct Connection: HIDConnection {
-        let socket: LoopbackSocket
+        let socket: KeySocket
         let port: UInt16
         let queue = DeviceQueue()
 

@@ -7,7 +7,7 @@ import LatchkeySecurityKey
 #endif
 
 /// A blocking socket that can only be bound or connected to 127.0.0.1.
-final class LoopbackSocket: Sendable {
+final class KeySocket: Sendable {
     typealias Address = sockaddr_in
 
     struct Failure: Error, CustomStringConvertible {

@@ -1,0 +1,60 @@
+import LatchkeyKit
+
+extension KeyCommands {
+    private static let defaultScopes = "openid profile email offline_access"
+
+    static let register = Command(
+        name: "register", summary: "Add a security key to the account that an invitation is for.", operands: ["LINK"],
+        options: [KeyDevice.option, Option("name", "NAME", summary: "What the account page calls the key.")]
+            + KeyService.options(defaultIssuer: "the link's origin")
+            + [Option("link-origin", "URL", summary: "The server's link_origin, if that is not the issuer."), .json]
+    ) { invocation in
+        let link = try URI(invitation: invocation.operands[0])
+        let service = try KeyService(invocation, otherwise: JSON.Object(["issuer": link.origin]))
+        let store = try LoginProfile.store(invocation)
+        // Before the invitation is spent: this throws if a newer version wrote the item.
+        _ = try await KeyService.remembered(in: store)
+        // The SDK sends a link's token only to the issuer that the link names, unless it is told of this origin.
+        let isVouchedFor = try invocation.value("link-origin", as: "an origin") { try URI($0).origin } == link.origin
+        let invitation = try isVouchedFor ? Invitation(token: link.fragment ?? "") : Invitation(scanned: link.text)
+        let passkeys = try await KeyDevice.chosen(in: invocation).client(for: invocation)
+        let id = try await service.client(store).enrolPasskey(
+            invitation, name: invocation.value("name"), using: passkeys)
+        try await service.remember(in: store)
+        invocation.report(
+            JSON.Object(["id": id, "issuer": service.profile.issuer]),
+            text: "The security key is registered with \(service.profile.issuer). Use it with 'latchkey key signin'.")
+    }
+
+    static let signIn = Command(
+        name: "signin", summary: "Sign in with a security key, without a browser.",
+        options: [KeyDevice.option, Option("user", "NAME", summary: "The account to sign in to.")]
+            + KeyService.options(defaultIssuer: "where 'key register' last ran")
+            + [Option("scope", "SCOPES", summary: "Default: \(defaultScopes)."), .json]
+    ) { invocation in
+        let store = try LoginProfile.store(invocation)
+        let service = try await KeyService(invocation, otherwise: KeyService.remembered(in: store) ?? JSON.Object())
+        let (profile, previous) = try await (service.profile, LoginProfile.signedIn(invocation))
+        let passkeys = try await KeyDevice.chosen(in: invocation).client(for: invocation)
+        let account = try await service.client(store).signIn(
+            scopes: [Scope](spaceSeparated: invocation.value("scope") ?? defaultScopes),
+            options: SignInOptions(loginHint: invocation.value("user")), using: .passkey(passkeys))
+        try await profile.save(in: store)
+        // No command could reach the earlier provider's tokens any more.
+        if let (replaced, earlier) = previous, !earlier.isSameClient(as: profile) {
+            do { try await replaced.signOut() } catch { Terminal.note("\(earlier.issuer): \(error)".printable()) }
+        }
+        let name = ((try? await account.userInfo()) ?? account.claims)["preferred_username"]?.string
+        invocation.report(
+            JSON.Object(["issuer": profile.issuer, "sub": account.subject, "scope": account.scopes.spaceSeparated]),
+            text: "Signed in to \(profile.issuer)\(name.map { " as " + $0.printable() } ?? "").")
+    }
+}
+
+extension URI {
+    /// A link that the SDK takes for an invitation.
+    fileprivate init(invitation text: String) throws {
+        _ = try Invitation(scanned: text)
+        try self.init(text.trimmed)
+    }
+}
