@@ -1,11 +1,11 @@
 """The software key as a process, and the `latchkey key` commands."""
 
 import json
-import os
 import subprocess
 from pathlib import Path
 
 import pytest
+from support.server import clean_environment
 
 
 class KeyCommand:
@@ -14,8 +14,7 @@ class KeyCommand:
     def __init__(self, binary, home, device=None, prefix=(), **environment):
         self.command = [*prefix, binary, "key"]
         self.device = device
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith("LATCHKEY_")}
-        self.environment = inherited | {"LATCHKEY_HOME": str(home)} | environment
+        self.environment = clean_environment(LATCHKEY_HOME=str(home), **environment)
 
     def run(self, *arguments, status=0, typed="", pin="", new_pin=""):
         device = ["--device", self.device] if self.device else []

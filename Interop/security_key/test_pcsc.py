@@ -5,10 +5,10 @@ The reader listens on every address, so both run only in a network namespace wit
 
 import shutil
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
+from support.server import wait_until
 
 from security_key.relying_party import PIN, register, sign_in
 
@@ -23,13 +23,6 @@ mount -t tmpfs none /run
 mkdir /run/pcscd
 if [ -d /dev/bus/usb ]; then mount -t tmpfs none /dev/bus/usb; fi
 """
-
-
-def until(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
 
 
 @pytest.fixture
@@ -54,12 +47,12 @@ def insert_card(binary, spawn, enter, tmp_path):
         f'FRIENDLYNAME "Virtual PCD"\nDEVICENAME /dev/null:{PORT:#x}\nLIBPATH {DRIVER}\nCHANNELID {PORT:#x}\n'
     )
     spawn(*enter, "pcscd", "--foreground", "--config", str(settings))
-    until(lambda: subprocess.run([*enter, "test", "-S", "/run/pcscd/pcscd.comm"]).returncode == 0)
-    until(lambda: str(PORT) in subprocess.check_output([*enter, "ss", "-ltn"], text=True))
+    wait_until(lambda: subprocess.run([*enter, "test", "-S", "/run/pcscd/pcscd.comm"]).returncode == 0, "pcscd")
+    wait_until(lambda: str(PORT) in subprocess.check_output([*enter, "ss", "-ltn"], text=True), "the reader")
 
     def insert(model, key):
         card = spawn(*enter, binary, "key", "emulate", "--vpcd", str(PORT), "--model", model)
-        until(lambda: READER in [entry["device"] for entry in key.json("list")["keys"]])
+        wait_until(lambda: READER in [entry["device"] for entry in key.json("list")["keys"]], "the card")
         return card
 
     return insert
