@@ -17,7 +17,8 @@ func tests(of module: String, using others: [Target.Dependency] = []) -> Target 
 let pageFiles = [
     "layout.html", "style.css", "ceremony.js", "signin.html", "signin.js", "consent.html", "enrol.html", "enrol.js",
     "message.html", "device.html", "logout.html", "account.html", "account.js", "recover.html", "signup.html",
-    "consent.js", "logo.svg",
+    "consent.js", "logo.svg", "console.html", "console.css", "console.js", "console-users.js", "console-charts.js",
+    "phone.html", "phone.js",
 ]
 
 let package = Package(
@@ -39,6 +40,7 @@ let package = Package(
         system("CMicroHTTPD", pkgConfig: "libmicrohttpd", apt: "libmicrohttpd-dev", brew: "libmicrohttpd"),
         system("CCurl", pkgConfig: "libcurl", apt: "libcurl4-openssl-dev"),
         system("CSQLite", pkgConfig: "sqlite3", apt: "libsqlite3-dev", brew: "sqlite"),
+        system("CPostgres", pkgConfig: "libpq", apt: "libpq-dev", brew: "libpq"),
         system("CQREncode", pkgConfig: "libqrencode", apt: "libqrencode-dev", brew: "qrencode"),
         system("CPublicSuffix", pkgConfig: "libpsl", apt: "libpsl-dev"),
         system("CZlib", pkgConfig: "zlib", apt: "zlib1g-dev"),
@@ -56,11 +58,12 @@ let package = Package(
         .target(
             name: "LatchkeyUAF", dependencies: ["LatchkeyCore", onLinux("CPublicSuffix")],
             resources: [.embedInCode("DOM/fido-uaf.js")]),
-        .target(name: "LatchkeySecurityKey", dependencies: ["LatchkeyCore", onLinux("CZlib")]),
+        .target(
+            name: "LatchkeySecurityKey", dependencies: ["LatchkeyCore", onLinux("CZlib"), onLinux("CPublicSuffix")]),
         .target(name: "LatchkeyHID", dependencies: ["LatchkeySecurityKey", onLinux("CHIDAPI")]),
         .target(name: "LatchkeyPCSC", dependencies: ["LatchkeySecurityKey", onLinux("CPCSC")]),
         .target(name: "LatchkeyKit", dependencies: ["LatchkeyCore", "LatchkeyHTTPClient", "LatchkeyUAF"]),
-        .target(name: "LatchkeyStore", dependencies: ["LatchkeyCore", "CSQLite"]),
+        .target(name: "LatchkeyStore", dependencies: ["LatchkeyCore", "CSQLite", "CPostgres"]),
         .target(name: "LatchkeyTesting", dependencies: ["LatchkeyKit", "LatchkeySecurityKey"]),
         .target(
             name: "LatchkeyServer", dependencies: ["LatchkeyStore", "LatchkeyVerify", "CQREncode", "CUTF8Proc"],

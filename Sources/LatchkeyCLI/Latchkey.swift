@@ -10,7 +10,10 @@ import LatchkeyCore
 enum Latchkey {
     private static let root = Command(
         name: "latchkey", summary: "Passwordless sign-in for native apps, bound to a device.",
-        subcommands: [ServeCommand.command] + LoginCommands.all + OperatorCommands.all + [
+        subcommands: [ServeCommand.command] + LoginCommands.all + OperatorCommands.all + DatabaseCommands.all + [
+            Command(
+                name: "device", summary: "Manage devices, through a running server.", subcommands: DeviceCommands.all),
+            Command(name: "app", summary: "Be a phone, in software.", subcommands: AppCommands.all),
             Command(name: "user", summary: "Manage users, through a running server.", subcommands: UserCommands.all),
             Command(name: "key", summary: "Use a security key.", subcommands: KeyCommands.all),
             Command(

@@ -23,6 +23,11 @@ enum Routes {
             SignUp(services).routes,
             AccountAPI(services).routes,
             AdminAPI(services).routes,
+            UAFEndpoints(services).routes,
+            InstanceRoutes(services).routes,
+            PhoneRoutes(services).routes,
+            ConsoleRoutes(services).routes,
+            OperationsRoutes(services).routes,
         ]
         return groups.flatMap { $0 }
     }

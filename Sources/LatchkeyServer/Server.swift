@@ -51,6 +51,7 @@ package final class Server: RequestHandler {
 
     func maintainOnce() async throws {
         try await services.signingKeys.reload()
+        try await InstanceUpkeep(services).run()
         let now = services.clock.now.unixSeconds
         // Small batches, so that requests' writes get their turns in between.
         while try await services.database.write({ try $0.sweep(at: now, batch: 500) }), !Task.isCancelled {}

@@ -10,6 +10,8 @@ final class Services: Sendable {
     let tagger: Tagger
     let signingKeys: SigningKeys
     let foreignKeys: ForeignKeys
+    let trustData: TrustData
+    let uaf: UAFServices
     let allowances = StrangerAllowances()
 
     init(
@@ -28,6 +30,8 @@ final class Services: Sendable {
         sealer = Sealer(key: try secrets.key(for: "seals " + epoch))
         tagger = Tagger(key: try secrets.key(for: "tags"))
         foreignKeys = ForeignKeys(transport: transport, clock: clock, log: log)
+        trustData = try await TrustData(settings: settings, transport: transport, clock: clock, log: log)
+        uaf = try await UAFServices(settings: settings, transport: transport, clock: clock, log: log)
         signingKeys = try await SigningKeys(
             database: database, encryptionKey: secrets.key(for: "signing keys"),
             algorithms: Set([.es256] + settings.clients.map(\.idTokenAlgorithm)), at: clock.now.unixSeconds)

@@ -23,6 +23,7 @@ struct Client: Sendable {
     let webOrigins: [String]
     let iosBuilds: [IOSBuild]
     let androidBuilds: [AndroidBuild]
+    let uaf: ClientUAFSettings
 
     private let hasUnusedSecret: Bool
     private let hasShortSecret: Bool
@@ -57,6 +58,7 @@ struct Client: Sendable {
         webOrigins = try reader.parsedList("web_origins", Site.secureOrigin).compactMap(\.origin)
         iosBuilds = try reader.sections("ios", IOSBuild.init(reader:))
         androidBuilds = try reader.sections("android", AndroidBuild.init(reader:))
+        uaf = try ClientUAFSettings(reader: reader)
         try checkAgreement(reader)
     }
 

@@ -7,7 +7,10 @@ package struct Settings: Sendable {
     let brand: Brand
     let lifetimes: Lifetimes
     let webAuthn: WebAuthnSettings
-    let limitsRates: Bool
+    let uaf: UAFSettings
+    let attestation: AttestationSettings
+    let phone: PhoneSettings
+    let operations: OperationsSettings
     let trustedProxies: [AddressRange]
     let refusesWebViews: Bool
     let allowsSignUp: Bool
@@ -42,7 +45,10 @@ package struct Settings: Sendable {
         brand = try reader.section("brand", Brand.init(reader:))
         lifetimes = try reader.section("lifetimes", Lifetimes.init(reader:))
         webAuthn = try reader.section("webauthn", WebAuthnSettings.init(reader:))
-        limitsRates = try reader.section("rate_limit") { try $0.optional("enabled", .bool) ?? true }
+        uaf = try UAFSettings(reader: reader)
+        attestation = try AttestationSettings(reader: reader)
+        phone = try PhoneSettings(reader: reader)
+        operations = try OperationsSettings(reader: reader)
         trustedProxies = try reader.parsedList("trusted_proxies", AddressRange.init)
         refusesWebViews = try reader.optional("refuse_web_views", .bool) ?? false
         allowsSignUp = try reader.optional("open_signup", .bool) ?? false
@@ -60,6 +66,8 @@ package struct Settings: Sendable {
             throw reader.error("trusted_issuers", "names an issuer twice, or this server itself; remove it")
         }
     }
+
+    var limitsRates: Bool { operations.limitsRates }
 
     func client(id: String) -> Client? {
         clients.first { $0.id.isSameBytes(as: id) }

@@ -1,6 +1,6 @@
 /// The steps from an empty database to today's schema. A released step is never edited; a change is a new step.
 enum Migrations {
-    static let steps: [@Sendable (Dialect) -> [SQL]] = [accountsAndGrants]
+    static let steps: [@Sendable (Dialect) -> [SQL]] = [accountsAndGrants, devices, phones, operations, roles]
 }
 
 extension Database {

@@ -41,7 +41,8 @@ struct ChallengeEndpoint: Flow {
     private func method(named name: String) throws -> any ChallengeMethod {
         switch name {
         case "webauthn": return PasskeyChallengeMethod(services)
-        default: throw Refusal.invalidRequest("method must be webauthn")
+        case "uaf": return UAFChallengeMethod(services)
+        default: throw Refusal.invalidRequest("method must be webauthn or uaf")
         }
     }
 

@@ -1,0 +1,3 @@
+enum AppCommands {
+    static let all: [Command] = []
+}

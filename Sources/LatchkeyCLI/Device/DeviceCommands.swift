@@ -1,0 +1,3 @@
+enum DeviceCommands {
+    static let all: [Command] = []
+}

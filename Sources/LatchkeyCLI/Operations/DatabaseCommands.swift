@@ -1,0 +1,3 @@
+enum DatabaseCommands {
+    static let all: [Command] = []
+}

@@ -1,0 +1,5 @@
+struct ConsoleRoutes: Flow {
+    let services: Services
+
+    var routes: [Route] { [] }
+}

@@ -1,0 +1,3 @@
+struct AttestationSettings: Sendable {
+    init(reader: SettingsReader) throws {}
+}

@@ -1,0 +1,5 @@
+struct OperationsRoutes: Flow {
+    let services: Services
+
+    var routes: [Route] { [] }
+}

@@ -1,0 +1,5 @@
+struct PhoneRoutes: Flow {
+    let services: Services
+
+    var routes: [Route] { [] }
+}

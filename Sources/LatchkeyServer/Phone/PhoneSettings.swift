@@ -1,0 +1,3 @@
+struct PhoneSettings: Sendable {
+    init(reader: SettingsReader) throws {}
+}

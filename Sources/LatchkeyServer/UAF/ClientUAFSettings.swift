@@ -1,0 +1,3 @@
+struct ClientUAFSettings: Sendable {
+    init(reader: SettingsReader) throws {}
+}

@@ -1,0 +1,5 @@
+struct UAFEndpoints: Flow {
+    let services: Services
+
+    var routes: [Route] { [] }
+}

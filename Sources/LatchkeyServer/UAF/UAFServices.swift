@@ -1,0 +1,3 @@
+final class UAFServices: Sendable {
+    init(settings: Settings, transport: any HTTPTransport, clock: any WallClock, log: Log) async throws {}
+}

@@ -1,0 +1,3 @@
+struct UAFSettings: Sendable {
+    init(reader: SettingsReader) throws {}
+}

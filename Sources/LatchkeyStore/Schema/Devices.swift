@@ -1,0 +1,3 @@
+extension Migrations {
+    static func devices(_ dialect: Dialect) -> [SQL] { [] }
+}

@@ -1,0 +1,3 @@
+extension Migrations {
+    static func operations(_ dialect: Dialect) -> [SQL] { [] }
+}

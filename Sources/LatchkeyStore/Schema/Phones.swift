@@ -1,0 +1,3 @@
+extension Migrations {
+    static func phones(_ dialect: Dialect) -> [SQL] { [] }
+}

@@ -1,0 +1,3 @@
+extension Migrations {
+    static func roles(_ dialect: Dialect) -> [SQL] { [] }
+}
