@@ -1,6 +1,8 @@
 #if canImport(CPCSC)
     /// Security keys on an NFC reader or in a smart card reader, through pcsc-lite.
     public struct PCSCTransport: SecurityKeyTransport {
+        private static let limits = KeyTimeLimits()
+
         private let reader: String?
         private let usesExtendedLength: Bool
 
@@ -15,7 +17,7 @@
         /// The names of the readers that hold a card. Empty if the PC/SC service is not running.
         public static func readers() async throws -> [String] {
             let session = PCSCSession(supportsExtendedLength: false)
-            return try await abandoning(after: KeyTimeLimits().reply) { try await session.readersWithCards() }
+            return try await limits.abandoning(after: limits.reply) { try await session.readersWithCards() }
         }
 
         public func connect() async throws -> SecurityKeyConnection {
@@ -24,7 +26,9 @@
                 throw SecurityKeyError(.unavailable, "put one security key on a reader; \(readers.count) were found")
             }
             let session = PCSCSession(supportsExtendedLength: usesExtendedLength)
-            let isContactless = try await abandoning(after: KeyTimeLimits().reply) { try await session.open(reader) }
+            let isContactless = try await Self.limits.abandoning(after: Self.limits.reply) {
+                try await session.open(reader)
+            }
             return .smartCard(session, name: isContactless ? "nfc" : "smart-card")
         }
     }

@@ -62,7 +62,7 @@ public final class SecurityKey: Sendable {
             session = Locked(Session(info: try await Self.firstInfo(from: channel, within: settings.limits.reply)))
             self.channel = channel
         } catch {
-            await Self.close(connection)
+            await Self.close(connection, settings.limits)
             throw Self.explain(error)
         }
     }
@@ -73,7 +73,7 @@ public final class SecurityKey: Sendable {
     /// Ends the connection, and forgets the user's verification.
     public func close() async {
         forgetVerification()
-        if observers.change(to: .disconnected) { await Self.close(connection) }
+        if observers.change(to: .disconnected) { await Self.close(connection, settings.limits) }
     }
 
     /// Runs one operation, which may take several commands, while no other runs. It is not re-entrant.
@@ -85,8 +85,8 @@ public final class SecurityKey: Sendable {
         }
     }
 
-    private static func close(_ connection: SecurityKeyConnection) async {
-        try? await abandoning(after: KeyTimeLimits.grace) { await connection.close() }
+    private static func close(_ connection: SecurityKeyConnection, _ limits: KeyTimeLimits) async {
+        try? await limits.abandoning(after: limits.grace) { await connection.close() }
     }
 
     private static func firstInfo(from channel: any CTAPChannel, within limit: Duration) async throws -> Info {

@@ -4,7 +4,6 @@ import Testing
 @testable import LatchkeySecurityKey
 
 @Suite struct BadKeyTests {
-    private static let limits = SecurityKey.Settings.unhurried.limits
     /// For replies that never end, where any limit gives the same result.
     private static let brief = Duration.milliseconds(20)
 
@@ -35,7 +34,7 @@ import Testing
         ]
         let start = fault == "half a reply" ? Array(try ScriptedHID.packets(0x10, Random.bytes(200)).prefix(2)) : []
         let device = ScriptedHID.granting(filler: fillers[fault]) { start }
-        let channel = try await HIDChannel(device, limits: Self.limits)
+        let channel = try await HIDChannel(device, limits: .unhurried)
         await expectFailure(.timedOut) { try await channel.send(ctap: [4], within: Self.brief) { _ in } }
         expectEqual(device.written.withLock { $0.last?[4] }, 0x91)
     }
@@ -45,7 +44,7 @@ import Testing
         let device = ScriptedHID {
             try ScriptedHID.packets(6, Array($0[7..<15]) + grant, on: HIDMessage.broadcastChannel)
         }
-        await expectFailure(.malformedReply) { try await HIDChannel(device, limits: Self.limits) }
+        await expectFailure(.malformedReply) { try await HIDChannel(device, limits: .unhurried) }
     }
 
     @Test(arguments: [
@@ -65,8 +64,26 @@ import Testing
             await expectFailure(code) { try await SecurityKey(.smartCard(card), settings: .unhurried) }
             return
         }
-        let channel = try await CardChannel(card, limits: Self.limits)
+        let channel = try await CardChannel(card, limits: .unhurried)
         await expectFailure(code) { try await channel.send(ctap: [4], within: Self.brief) { _ in } }
+    }
+
+    @Test func silenceEndsEvenTheWaitForAPerson() async throws {
+        var limits = KeyTimeLimits.unhurried
+        limits.reply = Self.brief
+        var channel = try await HIDChannel(ScriptedHID.granting { [] }, limits: .unhurried)
+        channel.limits = limits
+        await expectFailure(.timedOut) { try await channel.send(ctap: [7], within: .seconds(3600)) { _ in } }
+    }
+
+    @Test func aCancelledCallIntoAStuckDriverReturns() async {
+        var limits = KeyTimeLimits.unhurried
+        limits.grace = .zero
+        let call = Task { [limits] in
+            try await limits.abandoning(after: .seconds(3600)) { try await Task.sleep(for: .seconds(3600)) }
+        }
+        call.cancel()
+        await expectFailure(.timedOut) { try await call.value }
     }
 
     @Test func aCardWithoutTheAppletIsNoKey() async {

@@ -64,7 +64,7 @@ import Testing
     @Test func theConnectionIsClosedWhenItsClosureThrows() async throws {
         var kept: SecurityKey?
         await expectFailure(.noCredentials) {
-            try await SecurityKey.withConnection(over: SoftwareSecurityKey().usb) { key in
+            try await SecurityKey.withConnection(over: SoftwareSecurityKey().usb, settings: .unhurried) { key in
                 kept = key
                 return try await key.getAssertions(assertionRequest())
             }
@@ -91,8 +91,8 @@ import Testing
         }
         let another = Random.bytes(8) + [9, 9, 9, 9, 2, 0, 0, 0, 4]
         try device.queue.withLock { $0 = try ScriptedHID.packets(6, another, on: HIDMessage.broadcastChannel) }
-        let channel = try await HIDChannel(device, limits: SecurityKey.Settings.unhurried.limits)
-        expectEqual(try await channel.send(ctap: [4], within: .seconds(60)) { _ in }, [0])
+        let channel = try await HIDChannel(device, limits: .unhurried)
+        expectEqual(try await channel.send(ctap: [4], within: .seconds(600)) { _ in }, [0])
         expectEqual(calls.withLock { $0 }, 2)
     }
 
@@ -121,7 +121,7 @@ import Testing
             }
             return command.last == 1 ? [0, 0x90, 0] : [0x6C, 1]
         }
-        let channel = try await CardChannel(card, limits: SecurityKey.Settings.unhurried.limits)
-        expectEqual(try await channel.send(ctap: [7], within: .seconds(60)) { _ in }, [0])
+        let channel = try await CardChannel(card, limits: .unhurried)
+        expectEqual(try await channel.send(ctap: [7], within: .seconds(600)) { _ in }, [0])
     }
 }

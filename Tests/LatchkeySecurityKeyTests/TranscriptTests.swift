@@ -102,8 +102,8 @@ import Testing
             }
         }
         let channel = try await HIDChannel(
-            device, limits: KeyTimeLimits(), nonce: Array(packets[0].bytes("out")[7..<15]))
-        let reply = try await channel.send(ctap: [4], within: .seconds(60)) { _ in }
+            device, limits: .unhurried, nonce: Array(packets[0].bytes("out")[7..<15]))
+        let reply = try await channel.send(ctap: [4], within: .seconds(600)) { _ in }
         expectEqual(
             reply.hex, VectorEntry.all("ctap/transcript-pin-protocol-2.json", under: "exchanges")[0].text("response"))
         expectEqual(rest.withLock { $0.count }, 0)

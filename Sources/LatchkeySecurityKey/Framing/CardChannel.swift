@@ -23,7 +23,7 @@ struct CardChannel: CTAPChannel {
         while reply.status == APDU.Status.working {
             await progress(reply.data.first == KeepAlive.touchNeeded)
             try? await Task.sleep(for: limits.pause)
-            if Task.isCancelled { deadline = min(deadline, .now + KeyTimeLimits.grace) }
+            if Task.isCancelled { deadline = min(deadline, .now + limits.grace) }
             let poll = APDU(classByte: 0x80, APDU.Instruction.ctapPoll, p1: Task.isCancelled ? APDU.cancel : 0)
             reply = try await exchange(poll, deadline)
         }
@@ -36,7 +36,7 @@ struct CardChannel: CTAPChannel {
     }
 
     func checkPresence() async throws {
-        guard try await abandoning(after: limits.reply, { await connection.isPresent() }) else {
+        guard try await limits.abandoning(after: limits.reply, { await connection.isPresent() }) else {
             throw SecurityKeyError.pulledAway
         }
     }
@@ -76,6 +76,6 @@ struct CardChannel: CTAPChannel {
     private func transmit(_ bytes: [UInt8], _ deadline: ContinuousClock.Instant) async throws -> APDU.Reply {
         let left = deadline - .now
         guard left > .zero else { throw SecurityKeyError.noReply }
-        return try await APDU.Reply(abandoning(after: left) { try await connection.transmit(bytes) })
+        return try await APDU.Reply(limits.abandoning(after: left) { try await connection.transmit(bytes) })
     }
 }

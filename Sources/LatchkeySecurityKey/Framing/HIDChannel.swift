@@ -3,7 +3,7 @@ struct HIDChannel: CTAPChannel {
     private typealias Command = HIDMessage.Command
 
     private let connection: any HIDConnection
-    private let limits: KeyTimeLimits
+    var limits: KeyTimeLimits
     private var channel = HIDMessage.broadcastChannel
     private var capabilities: UInt8 = 0
 
@@ -69,7 +69,7 @@ struct HIDChannel: CTAPChannel {
         let silenceEnds = ContinuousClock.now + limits.reply
         while true {
             let isLate = ContinuousClock.now >= min(wait.deadline, silenceEnds)
-            if Task.isCancelled { wait.deadline = min(wait.deadline, .now + KeyTimeLimits.grace) }
+            if Task.isCancelled { wait.deadline = min(wait.deadline, .now + limits.grace) }
             if wait.canCancel, Task.isCancelled || isLate {
                 // The key still answers the request, and that answer must not be left for the next one.
                 wait.canCancel = false

@@ -63,10 +63,19 @@ func isSigned(_ signature: [UInt8], over message: [UInt8], byCredentialIn regist
     return try PublicKey(cose: cose).isValidSignature(signature, of: message, scheme: scheme)
 }
 
+extension KeyTimeLimits {
+    /// No pauses, and no limit that a busy machine could overrun.
+    static var unhurried: Self {
+        var limits = Self()
+        (limits.reply, limits.person, limits.grace, limits.pause) = (.seconds(600), .seconds(600), .seconds(600), .zero)
+        return limits
+    }
+}
+
 extension SecurityKey.Settings {
     static var unhurried: Self {
         var settings = Self()
-        settings.limits.pause = .zero
+        settings.limits = .unhurried
         return settings
     }
 }

@@ -23,7 +23,7 @@ final class Person: Sendable {
             newPIN: setsPIN ? newPIN : nil, touch: { self.note("touch") },
             account: { users in self.answer(users.map(\.name).joined(separator: " ")).flatMap { Int($0) } })
         var client = SecurityKeyClient(transport: transport, prompts: prompts)
-        client.limits.pause = .zero
+        client.limits = .unhurried
         return client
     }
 
@@ -54,7 +54,11 @@ func requestOptions(_ extensions: String = "{}", allowing ids: [[UInt8]] = [], _
 
 extension SoftwareSecurityKey {
     /// For tests that are not about the prompts.
-    var client: SecurityKeyClient { SecurityKeyClient(transport: usb, prompts: KeyPrompts(pin: { _ in pin })) }
+    var client: SecurityKeyClient {
+        var client = SecurityKeyClient(transport: usb, prompts: KeyPrompts(pin: { _ in pin }))
+        client.limits = .unhurried
+        return client
+    }
 }
 
 extension RegistrationResponse {
