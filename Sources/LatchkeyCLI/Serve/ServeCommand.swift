@@ -18,7 +18,7 @@ enum ServeCommand {
         }
         let socket = try ListeningSocket(host: settings.site.listenHost, port: settings.site.listenPort)
         let secrets = try ServerSecrets(settings: settings, environment: invocation.environment)
-        let database = try openDatabase(settings)
+        let database = try settings.openDatabase(creating: true)
         let log = Log(write: { Terminal.note($0) })
         let server = try await Server(
             settings: settings, secrets: secrets, database: database, transport: SystemTransport(), log: log)
@@ -37,14 +37,6 @@ enum ServeCommand {
         await http.stop()
         await maintenance.value
         await database.close()
-    }
-
-    private static func openDatabase(_ settings: Settings) throws -> any Database {
-        guard settings.databaseURL == nil else {
-            throw SettingsError("the setting database is not supported yet; remove it to use SQLite")
-        }
-        try SystemFile.makeFolder(settings.dataFolder)
-        return try SQLiteDatabase(path: settings.dataFolder + "/latchkey.sqlite")
     }
 
     private static func welcome(with link: String) {

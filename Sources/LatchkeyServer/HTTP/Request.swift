@@ -7,6 +7,13 @@ struct Request: Sendable {
     let now: Int64
     /// The path's variable segments by name, unescaped.
     var pathValues: [String: String] = [:]
+    /// Added to the details of every audit record of this request.
+    var auditDetails = JSON.Object()
+    /// Nil when rates are not limited.
+    var limits: RateLimits?
+    /// The DER certificates that this node may have shown on the connection: the current one, then those from before a
+    /// reload, which open connections still use. Empty when the node does not serve TLS itself.
+    var serverCertificates: [[UInt8]] = []
 
     init(_ incoming: IncomingRequest, trustedProxies: [AddressRange], now: Int64) {
         self.incoming = incoming

@@ -1,23 +1,14 @@
 /// A token bucket. It caps the rate of some write, and with that write's lifetime, the room that it can take.
 final class Allowance: Sendable {
-    private let perSecond: Int64
-    private let burst: Int64
-    private let state: Locked<(tokens: Int64, time: Int64)>
+    private let rate: Rate
+    private let bucket = Locked(TokenBucket())
 
     init(perSecond: Int64, burst: Int64) {
-        self.perSecond = perSecond
-        self.burst = burst
-        state = Locked((burst, 0))
+        rate = Rate(perSecond: perSecond, burst: burst)
     }
 
     func take(at now: Int64) -> Bool {
-        state.withLock { state in
-            state.tokens = min(burst, state.tokens + min(max(0, now - state.time), burst) * perSecond)
-            state.time = max(state.time, now)
-            guard state.tokens > 0 else { return false }
-            state.tokens -= 1
-            return true
-        }
+        bucket.withLock { $0.take(rate, at: now) }
     }
 }
 

@@ -43,7 +43,7 @@ extension Request {
     ) -> AuditRecord {
         AuditRecord(
             time: now, event: event.name, userID: user, clientID: client, address: address,
-            details: JSON.Object(details))
+            details: JSON.Object(details).merging(auditDetails))
     }
 }
 

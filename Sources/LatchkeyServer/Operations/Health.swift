@@ -1,4 +1,6 @@
 struct Health: Flow {
+    static let paths = ["/healthz", "/readyz"]
+
     let services: Services
 
     var routes: [Route] {

@@ -1,5 +1,8 @@
 /// One JSON object a line. Callers pass no secret, and JSON keeps anyone's text from forging a line.
 package struct Log: Sendable {
+    /// Every line written on behalf of a request carries its ID.
+    @TaskLocal static var requestID: String?
+
     private let clock: any WallClock
     private let write: @Sendable (String) -> Void
 
@@ -21,8 +24,9 @@ package struct Log: Sendable {
     }
 
     private func line(_ level: String, _ message: String, _ fields: JSON.Object) {
-        write(
-            JSON.Object(["time": clock.now.formatted(.iso8601), "level": level, "message": message]).merging(fields)
-                .jsonText)
+        let head = JSON.Object([
+            "time": clock.now.formatted(.iso8601), "level": level, "message": message, "request_id": Self.requestID,
+        ])
+        write(head.merging(fields).jsonText)
     }
 }

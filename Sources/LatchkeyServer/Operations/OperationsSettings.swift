@@ -1,7 +1,56 @@
-struct OperationsSettings: Sendable {
-    let limitsRates: Bool
+package struct OperationsSettings: Sendable {
+    let rateLimit: RateLimitSettings
+    let logsRequests: Bool
+    /// Nil keeps audit records for good.
+    let auditRetentionSeconds: Int64?
+    let webhooks: [Webhook]
+    package let maximumConnections: Int64
+    package let maximumRequests: Int64
+    package let idleSeconds: Int64
+    package let requestSeconds: Int64
+    let databaseConnections: Int64
 
     init(reader: SettingsReader) throws {
-        limitsRates = try reader.section("rate_limit") { try $0.optional("enabled", .bool) ?? true }
+        rateLimit = try reader.section("rate_limit", RateLimitSettings.init(reader:))
+        logsRequests = try reader.section("log") { try $0.optional("requests", .bool) ?? true }
+        let days = try reader.section("audit") { try $0.number("retention_days", in: 0...36_600) ?? 400 }
+        auditRetentionSeconds = days == 0 ? nil : days * 86400
+        webhooks = try reader.sections("webhooks", Webhook.init(reader:))
+        guard Set(webhooks.map(\.id)).count == webhooks.count else {
+            throw reader.error("webhooks", "has one url twice; list all of its events in one entry")
+        }
+        (maximumConnections, maximumRequests, idleSeconds, requestSeconds, databaseConnections) =
+            try reader.section("limits") { limits in
+                try (
+                    limits.number("connections", in: 8...1_000_000) ?? 10_000,
+                    limits.number("requests", in: 1...100_000) ?? 512,
+                    limits.number("idle_seconds", in: 1...3600) ?? 75,
+                    limits.number("request_seconds", in: 1...3600) ?? 20,
+                    limits.number("database_connections", in: 1...48) ?? 16
+                )
+            }
+    }
+
+    var limitsRates: Bool { rateLimit.isEnabled }
+}
+
+struct RateLimitSettings: Sendable {
+    let isEnabled: Bool
+    let address: Rate
+    let account: Rate
+    let exempt: [AddressRange]
+
+    init(reader: SettingsReader) throws {
+        let rate = { (name: String, usual: Rate) in
+            try reader.section(name) {
+                try Rate(
+                    perSecond: $0.number("per_second", in: 1...1_000_000) ?? usual.perSecond,
+                    burst: $0.number("burst", in: 1...1_000_000) ?? usual.burst)
+            }
+        }
+        isEnabled = try reader.optional("enabled", .bool) ?? true
+        address = try rate("address", Rate(perSecond: 200, burst: 2000))
+        account = try rate("account", Rate(perSecond: 5, burst: 600))
+        exempt = try reader.parsedList("exempt", AddressRange.init)
     }
 }
