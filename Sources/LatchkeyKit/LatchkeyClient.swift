@@ -18,6 +18,10 @@ public final class LatchkeyClient: Sendable {
         public var usesPushedRequests = true
         /// Where the server's invitation links point, if not at the issuer.
         public var linkOrigin: URL?
+        /// Proves the app and the device to a server that offers that. Give each client its own.
+        public var attestation: (any PlatformAttestation)?
+        /// When set, the app attests itself only to a provider that this federation vouches for.
+        public var trustAnchor: TrustAnchor?
 
         public init() {}
     }
@@ -45,8 +49,9 @@ public final class LatchkeyClient: Sendable {
         self.clientID = clientID
         self.redirect = try redirect.map { try Redirect($0.absoluteString) }
         self.options = options
-        provider = Provider(issuer: uri, clientID: clientID, transport: options.transport, clock: options.clock)
-        sessions = SessionStore(issuer: uri.text, clientID: clientID, store: store, keys: options.keyStore)
+        let slot = [uri.text, clientID].json.serialized.sha256.prefix(16).hex
+        provider = Provider(issuer: uri, clientID: clientID, options: options, store: store, slot: slot)
+        sessions = SessionStore(slot: slot, store: store, keys: options.keyStore, instance: provider.instance)
         refresher = Refresher(provider: provider, sessions: sessions)
     }
 

@@ -40,6 +40,10 @@ public struct LatchkeyError: Error, Sendable, CustomStringConvertible {
         public static let differentUser = Code(rawValue: "different_user")
         /// The user is signed out on this device, but the provider could not be told.
         public static let notRevoked = Code(rawValue: "not_revoked")
+        /// The server has revoked this device. Its keys are forgotten, and the user must enrol or sign in afresh.
+        public static let deviceRevoked = Code(rawValue: "device_revoked")
+        /// The app's trust anchor does not vouch for the provider.
+        public static let untrustedProvider = Code(rawValue: "untrusted_provider")
         /// The text is not an invitation.
         public static let invalidInvitation = Code(rawValue: "invalid_invitation")
         /// The invitation is for another service or app.

@@ -31,15 +31,21 @@ public final class Account: Sendable {
     /// It tries again once for a DPoP nonce, and once for a refused token. It throws `stepUpRequired` when the API
     /// asks for a better sign-in.
     public func send(_ request: HTTPRequest, resource: String? = nil) async throws -> HTTPResponse {
+        try await send(request, resource: resource, decoration: nil)
+    }
+
+    private func send(_ request: HTTPRequest, resource: String?, decoration: AttestedSender.Decoration?) async throws
+        -> HTTPResponse
+    {
         let first = try await client.refresher.authority(sessionID: snapshot.id, resource: resource)
-        var response = try await send(request, with: first)
+        var response = try await send(request, with: first, decoration)
         // A refresh also learns the provider's time again, which mends a proof that a changed clock spoiled.
         if response.status == 401, [nil, "invalid_token", "invalid_dpop_proof"].contains(response.challenge["error"]),
             try await client.sessions.load()?.refreshToken != nil
         {
             let second = try await client.refresher.authority(
                 sessionID: snapshot.id, resource: resource, unwanted: first.token.value)
-            response = try await send(request, with: second)
+            response = try await send(request, with: second, decoration)
         }
         if let demand = StepUp(response) { throw demand.error }
         return response
@@ -57,26 +63,30 @@ public final class Account: Sendable {
     }
 
     /// A token that is meant for other APIs does not open the provider's own routes, so one for it is asked for.
-    func sendToProvider(_ request: HTTPRequest) async throws -> HTTPResponse {
+    func sendToProvider(_ request: HTTPRequest, decoration: AttestedSender.Decoration? = nil) async throws
+        -> HTTPResponse
+    {
         var request = request
         request.headers["Accept"] = "application/json"
         let issuer = client.provider.issuer.text
         guard let session = try await client.sessions.load(), session.refreshToken != nil, !session.resources.isEmpty,
             !session.resources.containsSameBytes(as: issuer)
-        else { return try await send(request) }
+        else { return try await send(request, resource: nil, decoration: decoration) }
         do {
-            return try await send(request, resource: issuer)
+            return try await send(request, resource: issuer, decoration: decoration)
         } catch let error as LatchkeyError where error.serverError == "invalid_target" {
-            return try await send(request)
+            return try await send(request, resource: nil, decoration: decoration)
         }
     }
 
-    private func send(_ request: HTTPRequest, with authority: Refresher.Authority) async throws -> HTTPResponse {
+    private func send(
+        _ request: HTTPRequest, with authority: Refresher.Authority, _ decoration: AttestedSender.Decoration?
+    ) async throws -> HTTPResponse {
         var request = request
         let token = authority.token
         request.headers["Authorization"] = (token.isBound ? "DPoP " : "Bearer ") + token.value
         return try await client.provider.sender.send(
-            request, key: token.isBound ? authority.key : nil, accessToken: token.value)
+            request, key: token.isBound ? authority.key : nil, accessToken: token.value, decoration: decoration)
     }
 }
 

@@ -48,6 +48,6 @@ extension Account {
     /// Makes another passkey for this user, and returns its ID. It needs the scope `account` and a recent sign-in.
     @discardableResult
     public func addPasskey(name: String? = nil, using passkeys: any PasskeyProvider) async throws -> String {
-        try await client.registerPasskey(name: name, using: passkeys, send: sendToProvider)
+        try await client.registerPasskey(name: name, using: passkeys) { try await sendToProvider($0) }
     }
 }

@@ -12,13 +12,17 @@ final class DPoPSender: Sendable {
     }
 
     /// Tries once more when the server demands its nonce (sections 8 and 9). Without a key, it sends no proof.
-    func send(_ request: HTTPRequest, key: (any SigningKey)?, accessToken: String? = nil) async throws -> HTTPResponse {
+    func send(
+        _ request: HTTPRequest, key: (any SigningKey)?, accessToken: String? = nil,
+        decoration: AttestedSender.Decoration? = nil
+    ) async throws -> HTTPResponse {
         guard let uri = try? URI(request.url), uri.isSecure, let origin = uri.origin else {
             throw TransportError(.insecure, "credentials are sent only to an https URL, or to this machine")
         }
-        guard let key else { return try await transport.send(request) }
         func attempt(nonce: String?) async throws -> HTTPResponse {
             var proven = request
+            try await decoration?(&proven.headers)
+            guard let key else { return try await transport.send(proven) }
             proven.headers["DPoP"] = try await key.jwt(
                 header: JSON.Object(["typ": "dpop+jwt", "jwk": key.publicKey.jwk]),
                 claims: JSON.Object([
@@ -31,8 +35,7 @@ final class DPoPSender: Sendable {
             return response
         }
         let response = try await attempt(nonce: nonces.withLock { $0[origin] })
-        guard [400, 401].contains(response.status), let nonce = response.headers["DPoP-Nonce"],
-            response.challenge["error"] ?? response.members?["error"]?.string == "use_dpop_nonce"
+        guard key != nil, let nonce = response.headers["DPoP-Nonce"], response.errorName == "use_dpop_nonce"
         else { return response }
         return try await attempt(nonce: nonce)
     }

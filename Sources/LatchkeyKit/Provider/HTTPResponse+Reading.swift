@@ -6,6 +6,9 @@ extension HTTPResponse {
         return form.fields.reduce(into: JSON.Object()) { $0[$1.name] = .string($1.value) }
     }
 
+    /// The error, wherever the route puts it. UAF's routes answer 200, and name it in a header.
+    var errorName: String? { challenge["error"] ?? headers["Latchkey-Error"] ?? members?["error"]?.string }
+
     /// Throws unless the reply is a success. An `error` member wins at any status.
     func check(_ subject: String) throws {
         let members = members

@@ -5,14 +5,24 @@ struct Provider: Sendable {
     let time: ProviderTime
     let discovery: Discovery
     let sender: DPoPSender
+    let attester: AttestedSender?
 
-    init(issuer: URI, clientID: String, transport: any HTTPTransport, clock: any WallClock) {
+    init(issuer: URI, clientID: String, options: LatchkeyClient.Options, store: any StateStore, slot: String) {
+        let (transport, time) = (options.transport, ProviderTime(clock: options.clock))
         self.issuer = issuer
         self.clientID = clientID
-        time = ProviderTime(clock: clock)
+        self.time = time
         discovery = Discovery(issuer: issuer, transport: transport, time: time)
         sender = DPoPSender(transport: transport, time: time)
+        attester = options.attestation.map { platform in
+            let endpoints = InstanceEndpoints(issuer: issuer.text, transport: transport, time: time)
+            let instance = AppInstance(
+                platform: platform, endpoints: endpoints, trustAnchor: options.trustAnchor, store: store, slot: slot)
+            return AttestedSender(instance: instance, issuer: issuer.text, time: time)
+        }
     }
+
+    var instance: AppInstance? { attester?.instance }
 
     /// One of a Latchkey server's own routes, which discovery does not list.
     func url(_ path: String) -> String { issuer.text.withoutFinalSlash + path }
@@ -24,14 +34,21 @@ struct Provider: Sendable {
         form["client_id"] = clientID
         var request = HTTPRequest.post(try await discovery.require(endpoint), form: form)
         request.headers["Accept"] = "application/json"
-        let offset = time.offset
-        let response = try await sender.send(request, key: key)
-        time.learn(from: response)
-        // The device's clock was changed since the last reply, so the proof carried the wrong time.
-        guard abs(time.offset - offset) > 5, response.members?["error"]?.string == "invalid_dpop_proof" else {
-            return response
+        // Giving tokens up must work even where the app can no longer be attested.
+        return try await endpoint == .revocation ? sender.send(request, key: nil) : sendAsClient(request, key: key)
+    }
+
+    func sendAsClient(_ request: HTTPRequest, key: (any SigningKey)?) async throws -> HTTPResponse {
+        func deliver(_ decoration: AttestedSender.Decoration?) async throws -> HTTPResponse {
+            let offset = time.offset
+            let response = try await sender.send(request, key: key, decoration: decoration)
+            time.learn(from: response)
+            // The device's clock was changed since the last reply, so the proof carried the wrong time.
+            guard abs(time.offset - offset) > 5, response.errorName == "invalid_dpop_proof" else { return response }
+            return try await sender.send(request, key: key, decoration: decoration)
         }
-        return try await sender.send(request, key: key)
+        guard let attester else { return try await deliver(nil) }
+        return try await attester.send(key: key, deliver)
     }
 
     func tokens(for grant: Form, resources: [String], key: (any SigningKey)?) async throws -> TokenReply {

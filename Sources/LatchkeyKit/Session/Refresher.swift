@@ -1,4 +1,4 @@
-/// Keeps a session's access tokens fresh. Only the provider's `invalid_grant` ends a session.
+/// Keeps a session's access tokens fresh. Only `invalid_grant`, or the end of the app's instance, ends a session.
 final class Refresher: Sendable {
     /// A token, and the key of the session that it belongs to.
     typealias Authority = (token: AccessToken, key: (any SigningKey)?)
@@ -53,7 +53,7 @@ final class Refresher: Sendable {
             reply = try await provider.tokens(
                 for: ["grant_type": "refresh_token", "refresh_token": refreshToken],
                 resources: need.resource == Session.wholeGrant ? session.resources : [need.resource], key: key)
-        } catch let error as LatchkeyError where error.serverError == "invalid_grant" && error.status ?? 0 < 500 {
+        } catch let error as LatchkeyError where Self.endsSession(error) {
             try await sessions.save(nil)
             throw LatchkeyError(.signedOut, "the sign-in has ended (\(error.reason))")
         }
@@ -81,6 +81,11 @@ final class Refresher: Sendable {
         session.clockOffset = provider.time.offset
         try await sessions.save(session)
         return token
+    }
+
+    private static func endsSession(_ error: LatchkeyError) -> Bool {
+        [.signedOut, .deviceRevoked].contains(error.code)
+            || (error.serverError == "invalid_grant" && error.status ?? 0 < 500)
     }
 
     private static func require(_ session: Session?, id: String) throws -> Session {

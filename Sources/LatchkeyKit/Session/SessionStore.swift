@@ -5,11 +5,13 @@ final class SessionStore: Sendable {
     let name: String
     private let keys: any KeyStore
     private let keyName: String
+    private let instance: AppInstance?
     /// A session that the store failed to take, and the refresh token of the saved one that it succeeds.
     private let unsaved = Locked<(session: Session, replacing: String?)?>(nil)
 
-    init(issuer: String, clientID: String, store: any StateStore, keys: (any KeyStore)?) {
-        let slot = [issuer, clientID].json.serialized.sha256.prefix(16).hex
+    /// `slot` stands for the issuer and the client.
+    init(slot: String, store: any StateStore, keys: (any KeyStore)?, instance: AppInstance?) {
+        self.instance = instance
         self.store = store
         self.keys = keys ?? SoftwareKeyStore(storage: store)
         name = "session." + slot
@@ -44,7 +46,7 @@ final class SessionStore: Sendable {
         try await save(session)
     }
 
-    /// The key that new sign-ins are bound to. It is made at first use, and outlasts them.
+    /// The key that new sign-ins are bound to unless the app is attested. It is made at first use, and outlasts them.
     func proofKey() async throws -> any SigningKey {
         try await store.withLock(keyName) {
             if let key = try await keys.key(named: keyName) { return key }
@@ -55,6 +57,7 @@ final class SessionStore: Sendable {
     /// Nil for a session that is bound to no key.
     func key(of session: Session) async throws -> (any SigningKey)? {
         guard let thumbprint = session.keyThumbprint else { return nil }
+        if let key = try await instance?.boundKey(), key.publicKey.thumbprint == thumbprint { return key }
         guard let key = try await keys.key(named: keyName), key.publicKey.thumbprint == thumbprint else {
             throw LatchkeyError(.signedOut, "the key that this sign-in is bound to is gone, as after a restore")
         }

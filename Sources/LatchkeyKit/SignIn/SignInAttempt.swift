@@ -7,7 +7,7 @@ struct SignInAttempt: Sendable {
     /// Scopes and options, as request parameters.
     let parameters: Form
     private let scopes: [Scope]
-    private let options: SignInOptions
+    let options: SignInOptions
 
     var provider: Provider { client.provider }
 
@@ -19,7 +19,7 @@ struct SignInAttempt: Sendable {
         // A store that cannot be used should fail before the user is troubled.
         try await client.sessions.withLock { _ in }
         metadata = try await client.provider.discovery.metadata()
-        key = client.options.usesDPoP && metadata.offersDPoP ? try await client.sessions.proofKey() : nil
+        key = try await client.prepareKey(for: metadata)
     }
 
     /// With a `subject`, a sign-in by anybody else is refused.

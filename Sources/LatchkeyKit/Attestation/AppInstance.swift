@@ -1,0 +1,148 @@
+/// This installation of the app, as the server knows it: a hardware key, a key that it vouches for, and the server's
+/// client attestation for that key.
+final class AppInstance: Sendable {
+    /// Attesting is rate-limited by the vendors, and a device whose keys never last must not ask without end.
+    private static let enrolmentLimit = (count: 3, seconds: Int64(3600))
+
+    private let platform: any PlatformAttestation
+    private let endpoints: InstanceEndpoints
+    private let trustAnchor: TrustAnchor?
+    private let store: any StateStore
+    /// Of the record, and of the bound key.
+    private let name: String
+    private let work = SharedWork<String, String>()
+
+    init(
+        platform: any PlatformAttestation, endpoints: InstanceEndpoints, trustAnchor: TrustAnchor?,
+        store: any StateStore, slot: String
+    ) {
+        self.platform = platform
+        self.endpoints = endpoints
+        self.trustAnchor = trustAnchor
+        self.store = store
+        name = "instance." + slot
+    }
+
+    /// The key that the server has attested, if there is one.
+    func boundKey() async throws -> (any SigningKey)? {
+        try await load().attestation == nil ? nil : try await platform.key(named: name)
+    }
+
+    /// Gets a new attestation, and enrols if need be. It comes before anything is asked of the user, so that a lost
+    /// key or a revoked device shows while it is still easy to start again.
+    func prepare() async throws {
+        _ = try await exclusively("prepare") { [self] in
+            guard await platform.isSupported else {
+                throw PlatformAttestationError(.unsupported, "this device cannot prove that the app is genuine")
+            }
+            while true {
+                do {
+                    if try await !load().isRegistered { try await enrol() }
+                    return try await bind()
+                } catch  where Self.isLoss(error) {
+                    // The loop ends, since each enrolment counts towards the limit.
+                    try await forget()
+                }
+            }
+        }
+    }
+
+    /// An attestation for the bound key, other than one that the server has refused. It never enrols: tokens that
+    /// are bound to a lost key would be of no use with a new one.
+    func attestation(otherThan refused: String? = nil) async throws -> String {
+        @Sendable func held() async throws -> String? {
+            try await load().attestation(goodAt: endpoints.time.now).flatMap { $0 == refused ? nil : $0 }
+        }
+        if let attestation = try await held() { return attestation }
+        return try await exclusively("renew " + (refused ?? "")) { [self] in
+            if let attestation = try await held() { return attestation }
+            do {
+                guard try await boundKey() != nil else { throw PlatformAttestationError(.keyLost, "the key is gone") }
+                return try await bind()
+            } catch  where Self.isLoss(error) {
+                try await forget()
+                throw LatchkeyError(.signedOut, "this installation must be attested again (\(error))")
+            }
+        }
+    }
+
+    /// App Attest's counter must reach the server in order, and a key that was made must be recorded.
+    private func exclusively(_ need: String, _ body: @escaping @Sendable () async throws -> String) async throws
+        -> String
+    {
+        try await work.run(need) { [self] in try await store.withLock(name, body) }
+    }
+
+    private func enrol() async throws {
+        var record = try await load()
+        let now = endpoints.time.clock.now.unixSeconds
+        record.enrolments.removeAll { abs(now - $0) >= Self.enrolmentLimit.seconds }
+        guard record.enrolments.count < Self.enrolmentLimit.count else {
+            throw PlatformAttestationError(.temporarilyUnavailable, "this device has been attested too often of late")
+        }
+        try await trustAnchor?.check(endpoints.issuer, transport: endpoints.transport, time: endpoints.time)
+        let nonce = try await endpoints.nonce()
+        // Step 6. A tag that is still here was never attested, and Apple asks that it be tried again.
+        if record.tag == nil { try await platform.deleteAllKeys() }
+        record.enrolments.append(now)
+        try await save(record)
+        let tag = if let unused = record.tag { unused } else { try await platform.newHardwareKeyTag() }
+        let challenge = InstanceClientData.initialization(nonce: nonce, tag: tag).sha256
+        let attestation: KeyAttestation
+        do {
+            attestation = try await platform.attestHardwareKey(tag: tag, challenge: challenge)
+        } catch let error as PlatformAttestationError where error.code == .temporarilyUnavailable {
+            (record.tag, record.enrolments) = (tag, record.enrolments.dropLast())
+            try await save(record)
+            throw error
+        }
+        // A key can be attested only once, so whatever fails from here on needs a new one.
+        record.tag = nil
+        try await save(record)
+        try await endpoints.initialize(
+            tag: tag, nonce: nonce, attestation: attestation,
+            integrityToken: platform.integrityToken(clientDataHash: challenge))
+        (record.tag, record.isRegistered) = (tag, true)
+        try await save(record)
+    }
+
+    private func bind() async throws -> String {
+        var record = try await load()
+        let (tag, isRenewal) = (record.tag ?? "", try await boundKey() != nil)
+        if !isRenewal {
+            // Until the server has accepted the new key, it must not be taken for a bound one.
+            record.attestation = nil
+            try await save(record)
+        }
+        let nonce = try await endpoints.nonce()
+        let evidence = try await platform.bindKey(named: name, renewing: isRenewal, hardwareKeyTag: tag, nonce: nonce)
+        do {
+            let attestation = try await endpoints.bind(evidence, tag: tag, nonce: nonce)
+            record.attestation = attestation
+            try await save(record)
+            return attestation
+        } catch let error as LatchkeyError where error.code == .deviceRevoked {
+            try await forget()
+            throw error
+        }
+    }
+
+    private func forget() async throws {
+        var blank = InstanceRecord(stored: nil)
+        blank.enrolments = try await load().enrolments
+        try await save(blank)
+    }
+
+    /// The hardware key is gone, or the server does not know it.
+    private static func isLoss(_ error: any Error) -> Bool {
+        (error as? PlatformAttestationError)?.code == .keyLost || (error as? LatchkeyError)?.serverError == "not_found"
+    }
+
+    private func load() async throws -> InstanceRecord {
+        InstanceRecord(stored: try await store.readVersioned(name, version: InstanceRecord.version))
+    }
+
+    private func save(_ record: InstanceRecord) async throws {
+        try await store.write(name, record.stored.json.serialized)
+    }
+}

@@ -1,0 +1,44 @@
+/// The three requests of the Mobile Application Instance specification.
+struct InstanceEndpoints: Sendable {
+    let issuer: String
+    let transport: any HTTPTransport
+    let time: ProviderTime
+
+    func nonce() async throws -> String {
+        try await send(HTTPRequest(url: url("/nonce"))).read("the nonce") { try $0.require("nonce", .string) }
+    }
+
+    func initialize(tag: String, nonce: String, attestation: KeyAttestation, integrityToken: String?) async throws {
+        let body = JSON.Object([
+            "nonce": nonce, "hardware_key_tag": tag, "key_attestation": attestation,
+            "integrity_assertion": integrityToken,
+        ])
+        try await send(.post(url("/instance-initialization"), json: body)).check("the app's registration")
+    }
+
+    /// Returns the client attestation.
+    func bind(_ evidence: KeyBindingEvidence, tag: String, nonce: String) async throws -> String {
+        let (key, now) = (evidence.key.publicKey, time.now)
+        let assertion = try await evidence.key.jwt(
+            header: JSON.Object(["typ": "key-binding+jwt", "kid": key.thumbprint]),
+            claims: JSON.Object([
+                "iss": url("/instance/" + key.thumbprint), "aud": issuer, "iat": now, "exp": now + 120, "nonce": nonce,
+                "hardware_key_tag": tag, "hardware_signature": evidence.hardwareSignature.base64URL,
+                "key_attestation": evidence.keyAttestation, "integrity_assertion": evidence.integrityToken,
+                "cnf": JSON.Object(["jwk": key.jwk]),
+            ]))
+        let response = try await send(.post(url("/key-binding"), json: JSON.Object(["assertion": assertion])))
+        if response.status == 403, response.members?["reason"]?.string == "revoked" {
+            throw LatchkeyError(.deviceRevoked, "this device has been revoked")
+        }
+        return try response.read("the key binding") { try $0.require("client_attestation", .token) }
+    }
+
+    private func url(_ path: String) -> String { issuer.withoutFinalSlash + path }
+
+    private func send(_ request: HTTPRequest) async throws -> HTTPResponse {
+        let response = try await transport.send(request)
+        time.learn(from: response)
+        return response
+    }
+}
