@@ -1,0 +1,2 @@
+// Every server test speaks of these.
+@_exported import LatchkeyCore
