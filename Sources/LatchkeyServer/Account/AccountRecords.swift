@@ -10,7 +10,7 @@ extension Credential {
     var summary: JSON.Object {
         JSON.Object([
             "id": id, "kind": kind.rawValue, "name": name, "created_at": createdAt, "last_used_at": lastUsedAt,
-            "synced": isSynced, "model": details["model"],
+            "synced": isSynced, "model": details["model"], "device_id": deviceID,
         ])
     }
 }
@@ -20,6 +20,7 @@ extension Grant {
         JSON.Object([
             "id": id, "client_id": clientID, "client_name": settings.client(id: clientID)?.name ?? clientID,
             "scope": scopes.joined(separator: " "), "created_at": createdAt, "last_used_at": lastUsedAt,
+            "device_id": deviceID,
         ])
     }
 }

@@ -10,6 +10,9 @@ enum Endpoint {
     static let userInfo = "/userinfo"
     static let logout = "/logout"
     static let keys = "/jwks"
+    static let nonce = "/nonce"
+    static let instanceInitialization = "/instance-initialization"
+    static let keyBinding = "/key-binding"
 }
 
 struct Discovery: Flow {
@@ -55,12 +58,18 @@ struct Discovery: Flow {
             "claims_supported": [
                 "iss", "sub", "auth_time", "acr", "amr", "name", "preferred_username", "email", "external_id",
             ],
-            "token_endpoint_auth_methods_supported": ["none"] + secretMethods,
+            "token_endpoint_auth_methods_supported": ["none"] + secretMethods + ClientAttestation.methods,
             "token_endpoint_auth_signing_alg_values_supported": algorithms,
             "revocation_endpoint_auth_methods_supported": ["none"] + secretMethods,
             "revocation_endpoint_auth_signing_alg_values_supported": algorithms,
             "introspection_endpoint_auth_methods_supported": secretMethods,
             "introspection_endpoint_auth_signing_alg_values_supported": algorithms,
+            "client_attestation_signing_alg_values_supported": ["ES256"],
+            "client_attestation_pop_signing_alg_values_supported": algorithms,
+            "client_attestation_pop_methods_supported": ["attestation_pop_jwt", "dpop_combined"],
+            "instance_nonce_endpoint": issuer + Endpoint.nonce,
+            "instance_initialization_endpoint": issuer + Endpoint.instanceInitialization,
+            "key_binding_endpoint": issuer + Endpoint.keyBinding,
             "dpop_signing_alg_values_supported": algorithms,
             "authorization_response_iss_parameter_supported": true,
             "claims_parameter_supported": false,

@@ -53,12 +53,20 @@ struct EnrolmentAuthority: Sendable {
             throw Refusal(
                 409, "too_many_credentials", "the account has \(Self.maximumCredentials) credentials; remove one first")
         }
+        if let deviceID = credential.deviceID,
+            try !transaction.tie(deviceID: deviceID, toUser: user.id, at: request.now)
+        {
+            throw Self.refusal("device_revoked", "the device has been revoked")
+        }
         guard try transaction.insert(credential) else {
             throw Refusal(409, "credential_exists", "this credential is registered already")
         }
         try transaction.insert(
             request.audit(
                 .credentialAdded, user: user.id, client: client?.id,
-                ["credential_id": credential.id, "kind": credential.kind.rawValue, "by": basis]))
+                [
+                    "credential_id": credential.id, "kind": credential.kind.rawValue, "by": basis,
+                    "device_id": credential.deviceID,
+                ]))
     }
 }

@@ -68,7 +68,15 @@ struct PasskeyRegistration: Flow {
         options.userVerification = settings.webAuthn.userVerification
         options.residentKey = settings.webAuthn.residentKey
         options.timeoutMilliseconds = 300_000
+        // Browsers may ask the user before they reveal the model, so it is asked for only when it can be checked.
+        if policy.usesAttestation { options.attestation = "direct" }
         return options
+    }
+
+    private var policy: AuthenticatorPolicy {
+        var policy = settings.webAuthn.policy
+        policy.metadata = services.trustData.metadata
+        return policy
     }
 
     private func verify(
@@ -78,7 +86,8 @@ struct PasskeyRegistration: Flow {
         let party = settings.relyingParty(for: authority.client.map { [$0] } ?? settings.clients)
         do {
             return try party.verify(
-                response, for: options(for: authority.user, challenge: challenge), at: Date(unixSeconds: request.now))
+                response, for: options(for: authority.user, challenge: challenge), policy: policy,
+                at: Date(unixSeconds: request.now))
         } catch let error as VerificationError {
             await services.recordFailure(
                 request.audit(
@@ -98,7 +107,7 @@ struct PasskeyRegistration: Flow {
         credential.isSynced = verified.isBackupEligible
         credential.details = JSON.Object([
             "aaguid": verified.aaguid.uuidString.lowercased(), "format": verified.format,
-            "attestation": verified.attestation.rawValue,
+            "attestation": verified.attestation.rawValue, "hardware": verified.isHardwareProtected,
             "model": verified.modelName, "transports": Self.transports.filter(verified.transports.contains),
         ])
         return credential

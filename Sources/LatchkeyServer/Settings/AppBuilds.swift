@@ -18,6 +18,7 @@ struct AndroidBuild: Sendable {
     let package: String
     /// The SHA-256 digests of its signing certificates.
     let certificateDigests: [[UInt8]]
+    let playIntegrity: PlayIntegritySettings?
 
     init(reader: SettingsReader) throws {
         package = try reader.require("package", .identifier)
@@ -28,6 +29,7 @@ struct AndroidBuild: Sendable {
             }
             return digest
         }
+        playIntegrity = try reader.section("play_integrity", PlayIntegritySettings.init(reader:))
         guard !certificateDigests.isEmpty else { throw reader.error("certificate_sha256", "is empty; add a digest") }
     }
 

@@ -23,6 +23,7 @@ struct Client: Sendable {
     let webOrigins: [String]
     let iosBuilds: [IOSBuild]
     let androidBuilds: [AndroidBuild]
+    let devicePolicy: DevicePolicy
     let uaf: ClientUAFSettings
 
     private let hasUnusedSecret: Bool
@@ -58,6 +59,7 @@ struct Client: Sendable {
         webOrigins = try reader.parsedList("web_origins", Site.secureOrigin).compactMap(\.origin)
         iosBuilds = try reader.sections("ios", IOSBuild.init(reader:))
         androidBuilds = try reader.sections("android", AndroidBuild.init(reader:))
+        devicePolicy = try reader.section("attestation_policy", DevicePolicy.init(reader:))
         uaf = try ClientUAFSettings(reader: reader)
         try checkAgreement(reader)
     }
@@ -82,6 +84,9 @@ struct Client: Sendable {
             warnings.append(
                 "is first-party but needs no attestation, so any app can use its name; set require_attestation")
         }
+        if requiresAttestation, iosBuilds.isEmpty, androidBuilds.isEmpty {
+            warnings.append("needs attestation but lists no ios or android app, so nobody can sign in with it")
+        }
         if hasUnusedSecret { warnings.append("is native, so its client_secret proves nothing and is ignored") }
         if hasShortSecret { warnings.append("has a client_secret of under 32 characters, which could be guessed") }
         return warnings.map { "the client \(id) \($0)" }
@@ -94,6 +99,10 @@ struct Client: Sendable {
         if !isConfidential, keys != nil || mayIntrospectAll || grantTypes.contains(where: \.needsConfidentialClient) {
             throw reader.error(
                 "type", "must be confidential for a client with keys, introspect_all, or a grant type for back ends")
+        }
+        let needsVerdict = devicePolicy.android.requiresStrongIntegrity || devicePolicy.android.requiresPlayLicense
+        if needsVerdict, androidBuilds.contains(where: { $0.playIntegrity?.isRequired != true }) {
+            throw reader.error("attestation_policy", "has a rule that needs a required play_integrity in each android")
         }
         if !isFirstParty, !webOrigins.isEmpty {
             throw reader.error("web_origins", "would let another party's site use your passkeys; it needs first_party")

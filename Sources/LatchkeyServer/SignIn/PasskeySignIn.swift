@@ -50,7 +50,9 @@ struct PasskeySignIn: Flow {
             options.allowCredentials = [CredentialDescriptor(id: response.credentialID)]
         }
         let record = CredentialRecord(
-            id: response.credentialID, userHandle: user.id.bytes, publicKey: credential.publicKey,
+            id: response.credentialID,
+            userHandle: try credential.details.optional("user_handle", .bytes) ?? user.id.bytes,
+            publicKey: credential.publicKey,
             signCount: UInt32(clamping: credential.signCount))
         let verified: VerifiedAuthentication
         do {

@@ -19,6 +19,8 @@ package struct Authentication: Sendable, Equatable, JSONRepresentable {
     package var methods: [String]
     package var strength: Strength
     package let time: Int64
+    /// The device that holds the credential, or on which it was used, where that is proven.
+    package var deviceID: String?
 
     package init(userID: String, credentialID: String, methods: [String], strength: Strength, time: Int64) {
         self.userID = userID
@@ -35,11 +37,14 @@ package struct Authentication: Sendable, Equatable, JSONRepresentable {
         try self.init(
             userID: json.require("sub", .string), credentialID: json.require("credential", .string),
             methods: json.require("amr", .list(of: .string)), strength: strength, time: json.require("time", .integer))
+        deviceID = try json.optional("device", .string)
     }
 
     package var json: JSON {
-        JSON.Object(["sub": userID, "credential": credentialID, "amr": methods, "acr": strength.rawValue, "time": time])
-            .json
+        JSON.Object([
+            "sub": userID, "credential": credentialID, "amr": methods, "acr": strength.rawValue, "time": time,
+            "device": deviceID,
+        ]).json
     }
 }
 
@@ -53,9 +58,10 @@ extension Authentication: SQLRepresentable {
 }
 
 extension Transaction {
-    /// The user, if they are still enabled and still have the credential that they signed in with.
+    /// The user, if they are still enabled and still have the credential and the device that they signed in with.
     package func user(stillProvenBy authentication: Authentication) throws -> User? {
-        try first(
+        if let deviceID = authentication.deviceID, try !isLive(deviceID: deviceID, since: authentication) { return nil }
+        return try first(
             """
             SELECT users.* FROM users JOIN credentials ON credentials.user_id = users.id
             WHERE users.id = \(authentication.userID) AND credentials.id = \(authentication.credentialID)

@@ -15,6 +15,11 @@ package struct Credential: Sendable, Equatable {
     package var isSynced = false
     /// What only this kind of credential has.
     package var details = JSON.Object()
+    /// The device that the key cannot leave. Revoking the device removes the credential.
+    package var deviceID: String?
+    /// The client and the app instance that enrolled the key, for a kind that works only with them.
+    package var clientID: String?
+    package var instanceID: String?
     package let createdAt: Int64
     package var lastUsedAt: Int64?
 
@@ -39,6 +44,9 @@ extension Credential: Record {
         signCount = try row["sign_count"]
         isSynced = try row["synced"]
         details = try row["details"]
+        deviceID = try row["device_id"]
+        clientID = try row["client_id"]
+        instanceID = try row["instance_id"]
         lastUsedAt = try row["last_used_at"]
     }
 }
@@ -48,10 +56,11 @@ extension Transaction {
     package func insert(_ credential: Credential) throws -> Bool {
         try run(
             """
-            INSERT INTO credentials (id, user_id, kind, name, public_key, sign_count, synced, details, created_at)
+            INSERT INTO credentials (id, user_id, kind, name, public_key, sign_count, synced, details, created_at,
+                device_id, client_id, instance_id)
             VALUES (\(credential.id), \(credential.userID), \(credential.kind.rawValue), \(credential.name),
                 \(credential.publicKey), \(credential.signCount), \(credential.isSynced), \(credential.details),
-                \(credential.createdAt))
+                \(credential.createdAt), \(credential.deviceID), \(credential.clientID), \(credential.instanceID))
             ON CONFLICT DO NOTHING
             """)
     }

@@ -7,6 +7,10 @@ package struct Grant: Sendable, Equatable {
     package let authentication: Authentication
     /// The DPoP key that the refresh token is bound to.
     package var keyThumbprint: String?
+    /// The attested app that holds the grant: its device, its instance, and the key that its attestation names.
+    package var deviceID: String?
+    package var instanceID: String?
+    package var instanceKey: String?
     /// The number of the newest refresh token.
     package var refreshSerial: Int64 = 0
     /// The token that bought the newest. It may be presented again until the newest has been used.
@@ -41,6 +45,9 @@ extension Grant: Record {
             resources: (row["resources"] as String).split(atByte: " "), authentication: row["authentication"],
             createdAt: row["created_at"], expiresAt: row["expires_at"])
         keyThumbprint = try row["key_thumbprint"]
+        deviceID = try row["device_id"]
+        instanceID = try row["instance_id"]
+        instanceKey = try row["instance_key"]
         refreshSerial = try row["refresh_serial"]
         previousSerial = try row["previous_serial"]
         rotatedAt = try row["rotated_at"]
@@ -53,11 +60,11 @@ extension Transaction {
         try run(
             """
             INSERT INTO grants (id, user_id, credential_id, client_id, scope, resources, authentication, key_thumbprint,
-                refresh_serial, rotated_at, created_at, last_used_at, expires_at)
+                refresh_serial, rotated_at, created_at, last_used_at, expires_at, device_id, instance_id, instance_key)
             VALUES (\(grant.id), \(grant.userID), \(grant.authentication.credentialID), \(grant.clientID),
                 \(grant.scopes.joined(separator: " ")), \(grant.resources.joined(separator: " ")), \(grant.authentication),
                 \(grant.keyThumbprint), \(grant.refreshSerial), \(grant.rotatedAt), \(grant.createdAt), \(grant.lastUsedAt),
-                \(grant.expiresAt))
+                \(grant.expiresAt), \(grant.deviceID), \(grant.instanceID), \(grant.instanceKey))
             """)
     }
 
@@ -76,7 +83,8 @@ extension Transaction {
             """
             UPDATE grants SET key_thumbprint = \(grant.keyThumbprint), refresh_serial = \(grant.refreshSerial),
                 previous_serial = \(grant.previousSerial), rotated_at = \(grant.rotatedAt),
-                last_used_at = \(grant.lastUsedAt), expires_at = \(grant.expiresAt)
+                last_used_at = \(grant.lastUsedAt), expires_at = \(grant.expiresAt), device_id = \(grant.deviceID),
+                instance_id = \(grant.instanceID), instance_key = \(grant.instanceKey)
             WHERE id = \(grant.id)
             """)
     }

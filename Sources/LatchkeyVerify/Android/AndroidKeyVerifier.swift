@@ -34,6 +34,7 @@ public struct AndroidKeyVerifier: Sendable {
             return VerifiedAndroidKey(
                 app: app, publicKey: certificates[0].publicKey, keyDescription: key, serials: chain.serials,
                 isFactoryProvisioned: chain.isFromFactory,
+                isInStrongBox: key.securityLevel == .strongBox && chain.isStrongBox,
                 violations: try app.policy.judge(key, chain: chain, appVersion: version))
         }
     }
@@ -62,6 +63,8 @@ public struct VerifiedAndroidKey: Sendable {
     public let serials: [String]
     /// Whether the attestation key was put in at the factory, where others are provisioned remotely.
     public let isFactoryProvisioned: Bool
+    /// Whether the key says so, and its issuers agree.
+    public let isInStrongBox: Bool
     /// The broken rules of a report-only policy.
     public let violations: [VerificationError]
 }

@@ -24,6 +24,8 @@ public struct AndroidStatusList: Sendable {
         statuses = Dictionary(entries) { first, _ in first }
     }
 
+    package var serials: [String] { Array(statuses.keys) }
+
     /// Throws `revoked` if any of these hexadecimal serials is listed, with whatever status.
     public func check(serials: [String]) throws {
         for serial in serials.map(Self.key) {

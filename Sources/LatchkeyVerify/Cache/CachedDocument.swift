@@ -20,7 +20,7 @@ package final class CachedDocument<Value: Sendable>: Sendable {
         let staleTime: @Sendable (_ value: Value, _ readAt: Date) -> Date
     }
 
-    private let source: Source
+    package let source: Source
     private let rules: Rules
     private let transport: any HTTPTransport
     private let storage: any StateStore

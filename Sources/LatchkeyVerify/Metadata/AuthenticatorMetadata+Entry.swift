@@ -19,6 +19,8 @@ extension AuthenticatorMetadata {
         package let name: String?
         /// The statement as it was published, for a model that has an AAID.
         package let uafStatement: JSON.Object?
+        /// Whether the model keeps its keys in hardware, and never in software alone.
+        let protectsKeysInHardware: Bool
         private let encodedRoots: [String]
         private let reports: [Report]
 
@@ -34,6 +36,10 @@ extension AuthenticatorMetadata {
             }
             name = try members.optional("description", .string)
             uafStatement = aaid == nil ? nil : statement
+            let protection = members["keyProtection"]?.array?.compactMap(\.string) ?? []
+            protectsKeysInHardware =
+                !protection.contains("software")
+                && ["hardware", "tee", "secure_element"].contains(where: protection.contains)
             encodedRoots = try members.optional("attestationRootCertificates", .list(of: .string)) ?? []
             reports = try (entry.optional("statusReports", .list(of: .object)) ?? []).compactMap { report in
                 Self.compromises.first { $0 == report["status"]?.string }.map {

@@ -1,5 +1,8 @@
 /// Google's `decodeIntegrityToken`, called as a service account. Make one and keep it: it caches its access token.
 public final class PlayIntegrityService: Sendable {
+    /// Where Google decodes tokens.
+    public static let googleEndpoint = "https://playintegrity.googleapis.com"
+
     private static let scope = "https://www.googleapis.com/auth/playintegrity"
 
     private let email: String
@@ -14,7 +17,7 @@ public final class PlayIntegrityService: Sendable {
 
     /// Takes the account's JSON key file. Throws `MalformedInput`.
     public init(
-        serviceAccount: JSON, transport: any HTTPTransport, endpoint: String = "https://playintegrity.googleapis.com",
+        serviceAccount: JSON, transport: any HTTPTransport, endpoint: String = googleEndpoint,
         clock: any WallClock = SystemClock()
     ) throws {
         let account = try serviceAccount.requireObject("the service account's key")

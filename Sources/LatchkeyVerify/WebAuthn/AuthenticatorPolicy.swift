@@ -17,9 +17,15 @@ public struct AuthenticatorPolicy: Sendable {
 
     public init() {}
 
+    /// Whether an attestation could make any difference.
+    package var usesAttestation: Bool {
+        requiresAttestation || allowedModels != nil || !roots.certificates.isEmpty
+            || metadata.entries.contains { $0.aaid == nil }
+    }
+
     /// Steps 23 and 24 of section 7.1.
     func assess(_ object: AttestationObject, paths: [TrustPath], at time: Date) throws -> (
-        trust: AttestationTrust, modelName: String?
+        trust: AttestationTrust, modelName: String?, isHardware: Bool
     ) {
         let certified = paths.filter { !$0.certificates.isEmpty }
         var claimedModels = metadata.entries(aaguid: object.aaguid)
@@ -58,6 +64,11 @@ public struct AuthenticatorPolicy: Sendable {
             isTrusted ? .trusted : paths.isEmpty ? .none : certified.isEmpty ? .selfSigned : .untrusted
         let name = (isTrusted ? vouchedModels : claimedModels).lazy.compactMap(\.name).first
         let isClaimUsable = !isTrusted || provenAAGUIDs.contains(object.aaguid)
-        return (trust, name ?? (isClaimUsable ? metadata.modelName(aaguid: object.aaguid) : nil))
+        // SafetyNet vouches for a device and says nothing of where the key is, and a compound statement may hold it.
+        let isHardware =
+            !vouchedModels.isEmpty && vouchedModels.allSatisfy(\.protectsKeysInHardware)
+            && !["android-safetynet", "compound"].contains(object.format)
+            && !object.data.flags.contains(.backupEligible)
+        return (trust, name ?? (isClaimUsable ? metadata.modelName(aaguid: object.aaguid) : nil), isHardware)
     }
 }

@@ -9,6 +9,8 @@ public struct VerifiedRegistration: Sendable {
     public let attestation: AttestationTrust
     /// From the policy's metadata, or a passkey provider's. It is only a claim unless `attestation` is `trusted`.
     public let modelName: String?
+    /// Whether trusted attestation proves a model whose metadata says that its keys stay in hardware.
+    public let isHardwareProtected: Bool
     public let isUserVerified: Bool
     public let isBackupEligible: Bool
     public let isBackedUp: Bool
@@ -34,14 +36,14 @@ extension RelyingParty {
                 "the credential uses \(object.key.algorithm.name), which the options did not offer")
             // Steps 21 to 24.
             let paths = try object.verifyStatement(at: time)
-            let (attestation, modelName) = try policy.assess(object, paths: paths, at: time)
+            let (attestation, modelName, isHardware) = try policy.assess(object, paths: paths, at: time)
             try checkCredentialID(object.credential.id, of: response, options: options)
             return VerifiedRegistration(
                 credential: CredentialRecord(
                     id: object.credential.id, userHandle: options.user.id,
                     publicKey: object.credential.publicKey.encoded, signCount: object.data.signCount),
                 algorithm: object.key.algorithm, aaguid: object.aaguid, format: object.format,
-                attestation: attestation, modelName: modelName,
+                attestation: attestation, modelName: modelName, isHardwareProtected: isHardware,
                 isUserVerified: object.data.flags.contains(.userVerified),
                 isBackupEligible: object.data.flags.contains(.backupEligible),
                 isBackedUp: object.data.flags.contains(.backedUp),

@@ -9,6 +9,7 @@ struct AuthorizationCode: Sealable {
     let nonce: String?
     let codeChallenge: String?
     let keyThumbprint: String?
+    let instanceID: String?
     let authentication: Authentication
 
     init(for request: AuthorizationRequest, redirectURI: String?, authentication: Authentication) {
@@ -18,6 +19,7 @@ struct AuthorizationCode: Sealable {
         nonce = request.nonce
         codeChallenge = request.codeChallenge
         keyThumbprint = request.keyThumbprint
+        instanceID = request.instanceID
         self.authentication = authentication
     }
 
@@ -28,13 +30,14 @@ struct AuthorizationCode: Sealable {
         nonce = try json.optional("nonce", .string)
         codeChallenge = try json.optional("code_challenge", .string)
         keyThumbprint = try json.optional("dpop_jkt", .string)
+        instanceID = try json.optional("instance", .string)
         authentication = try Authentication(json: json.require("signin", .object))
     }
 
     var json: JSON {
         JSON.Object([
             "client_id": clientID, "redirect_uri": redirectURI, "nonce": nonce, "code_challenge": codeChallenge,
-            "dpop_jkt": keyThumbprint, "signin": authentication,
+            "dpop_jkt": keyThumbprint, "instance": instanceID, "signin": authentication,
         ]).merging(permissions.json).json
     }
 }

@@ -30,7 +30,7 @@ struct AuthorizationEndpoint: Flow {
             let redirect = try await Redirect.registered(in: form, for: client, request: request, services: services)
             do {
                 asked = try AuthorizationRequest(
-                    form: form, client: client, redirect: redirect, proofKey: nil, services: services)
+                    form: form, client: client, redirect: redirect, caller: nil, services: services)
             } catch {
                 guard let refusal = Refusal(describing: error) else { throw error }
                 return redirect.response(refusal, issuer: services.issuer)

@@ -10,6 +10,8 @@ struct AuthorizationRequest: Sendable, JSONRepresentable {
     let codeChallenge: String?
     /// The DPoP key that must redeem the code.
     let keyThumbprint: String?
+    /// The attested app instance that must redeem it.
+    let instanceID: String?
     let prompts: [String]
     let maximumAge: Int64?
     /// The `acr_values` that this server knows.
@@ -18,14 +20,16 @@ struct AuthorizationRequest: Sendable, JSONRepresentable {
     /// The subject of `id_token_hint`.
     let hintedUserID: String?
 
-    init(form: Form, client: Client, redirect: Redirect?, proofKey: String?, services: Services) throws {
+    /// `caller` is nil for a request that comes by the browser.
+    init(form: Form, client: Client, redirect: Redirect?, caller: Caller?, services: Services) throws {
         try Self.checkFlow(form, client: client)
         clientID = client.id
         self.redirect = redirect
         permissions = try Permissions(requestedIn: form, by: client, settings: services.settings)
         nonce = try form.bounded("nonce", to: 512)
         codeChallenge = try PKCE.challenge(in: form, isRequired: !client.isConfidential)
-        keyThumbprint = try Self.boundKey(form, proofKey: proofKey)
+        keyThumbprint = try Self.boundKey(form, proofKey: caller?.keyThumbprint)
+        instanceID = caller?.instance?.id
         prompts = try Self.prompts(in: form)
         maximumAge = try form["max_age"].map { text in
             guard let seconds = Int64(text), seconds >= 0 else {
@@ -48,6 +52,7 @@ struct AuthorizationRequest: Sendable, JSONRepresentable {
         nonce = try json.optional("nonce", .string)
         codeChallenge = try json.optional("code_challenge", .string)
         keyThumbprint = try json.optional("dpop_jkt", .string)
+        instanceID = try json.optional("instance", .string)
         prompts = try json.require("prompt", .list(of: .string))
         maximumAge = try json.optional("max_age", .integer)
         strengths = try json.require("acr", .list(of: .string)).compactMap(Authentication.Strength.init(rawValue:))
@@ -59,7 +64,7 @@ struct AuthorizationRequest: Sendable, JSONRepresentable {
         JSON.Object([
             "client_id": clientID, "redirect_uri": redirect?.uri, "state": redirect?.state, "nonce": nonce,
             "code_challenge": codeChallenge, "dpop_jkt": keyThumbprint, "prompt": prompts, "max_age": maximumAge,
-            "acr": strengths.map(\.rawValue), "login_hint": loginHint, "sub": hintedUserID,
+            "acr": strengths.map(\.rawValue), "login_hint": loginHint, "sub": hintedUserID, "instance": instanceID,
         ]).merging(permissions.json).json
     }
 

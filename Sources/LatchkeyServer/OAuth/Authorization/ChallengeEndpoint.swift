@@ -69,7 +69,7 @@ struct ChallengeEndpoint: Flow {
             form["redirect_uri"] == nil
             ? nil : try await Redirect.registered(in: form, for: caller.client, request: request, services: services)
         let asked = try AuthorizationRequest(
-            form: form, client: caller.client, redirect: redirect, proofKey: caller.keyThumbprint, services: services)
+            form: form, client: caller.client, redirect: redirect, caller: caller, services: services)
         try await spendProofsAlone(of: caller, at: request.now)
         guard !asked.prompts.contains("none") else {
             throw Refusal(400, "login_required", "this endpoint always asks the user")
@@ -96,11 +96,13 @@ struct ChallengeEndpoint: Flow {
         guard caller.holds(key: asked.keyThumbprint) else {
             throw Refusal(400, "invalid_dpop_proof", "the auth_session is bound to a key; send a proof by that key")
         }
+        guard caller.isInstance(asked.instanceID) else { throw ChallengeSession.invalid }
         let signIn = try await method(named: session.value.method).finish(
             form, session: session, caller: caller, request: request)
-        guard let authentication = asked.satisfied(by: signIn.authentication) else {
+        guard var authentication = asked.satisfied(by: signIn.authentication) else {
             throw AuthorizationRequest.unmetStrength
         }
+        authentication.deviceID = authentication.deviceID ?? caller.instance?.deviceID
         try await database.write { transaction in
             guard try transaction.spend(session.singleUse) else { throw ChallengeSession.invalid }
             try caller.spendProofs(in: transaction)

@@ -45,7 +45,7 @@ struct PushedAuthorizationEndpoint: Flow {
         }
         let redirect = try await Redirect.registered(in: form, for: caller.client, request: request, services: services)
         let asked = try AuthorizationRequest(
-            form: form, client: caller.client, redirect: redirect, proofKey: caller.keyThumbprint, services: services)
+            form: form, client: caller.client, redirect: redirect, caller: caller, services: services)
         try await spendProofsAlone(of: caller, at: request.now)
         return .json(try PushedRequest(request: asked).reference(sealer: services.sealer, at: request.now), status: 201)
     }

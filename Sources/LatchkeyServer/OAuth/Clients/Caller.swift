@@ -3,10 +3,13 @@ struct Caller: Sendable {
     let client: Client
     /// The key of the request's DPoP proof.
     var keyThumbprint: String?
+    /// Nil without a client attestation.
+    var instance: AttestedInstance?
     var proofs: [Proof] = []
 
     /// Call this in the transaction that gives the request its effect.
     func spendProofs(in transaction: Transaction) throws {
+        try instance?.requireLive(in: transaction)
         for proof in proofs { try proof.spend(in: transaction) }
     }
 
@@ -19,6 +22,11 @@ struct Caller: Sendable {
     /// Whether the request is signed by the key, if any, that some state was bound to.
     func holds(key bound: String?) -> Bool {
         bound == nil || bound == keyThumbprint
+    }
+
+    /// Whether the request comes from the app instance, if any, that some state was bound to.
+    func isInstance(_ boundID: String?) -> Bool {
+        boundID == nil || boundID == instance?.id
     }
 }
 
@@ -38,8 +46,8 @@ extension Flow {
     /// Anyone can make a public client's DPoP proof, so those are recorded only within an allowance. Past it a replay
     /// gains nothing: what these requests hand out is bound to the proof's key.
     func spendProofsAlone(of caller: Caller, at now: Int64) async throws {
-        guard !caller.proofs.isEmpty, caller.client.isConfidential || services.allowances.proofRecords.take(at: now)
-        else { return }
+        let isKnown = caller.client.isConfidential || caller.instance != nil
+        guard !caller.proofs.isEmpty, isKnown || services.allowances.proofRecords.take(at: now) else { return }
         try await database.write(caller.spendProofs)
     }
 }

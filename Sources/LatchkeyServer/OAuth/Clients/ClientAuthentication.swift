@@ -2,8 +2,8 @@
 struct ClientAuthentication: Flow {
     let services: Services
 
-    /// For the endpoints that lead to tokens: also takes the DPoP proof, and holds the client to its requirements.
-    /// `knownID` names the client when some sealed state does.
+    /// For the endpoints that lead to tokens: also takes the DPoP proof and the client attestation, and holds the
+    /// client to its requirements. `knownID` names the client when some sealed state does.
     func callerSeekingTokens(_ request: Request, form: Form, knownID: String? = nil, needsProofNow: Bool = true)
         async throws -> Caller
     {
@@ -15,10 +15,7 @@ struct ClientAuthentication: Flow {
         } else if caller.client.requiresDPoP, needsProofNow {
             throw Refusal(400, "invalid_dpop_proof", "this client must send a DPoP proof")
         }
-        guard !caller.client.requiresAttestation else {
-            throw Refusal(401, "invalid_client", "this client must send a client attestation")
-        }
-        return caller
+        return try await ClientAttestation(services).attest(caller, by: request)
     }
 
     func caller(_ request: Request, form: Form, knownID: String? = nil) async throws -> Caller {
@@ -28,7 +25,9 @@ struct ClientAuthentication: Flow {
             throw Refusal.invalidRequest("use only one way of client authentication")
         }
         let names = [basic?.id, form["client_id"], assertion?.claimedClientID, knownID].compactMap { $0 }
-        guard let id = names.first else { throw Self.refusal("client_id is missing") }
+        guard let id = names.first ?? ClientAttestation.claimedClientID(in: request) else {
+            throw Self.refusal("client_id is missing")
+        }
         guard names.allSatisfy({ $0.isSameBytes(as: id) }) else {
             throw Self.refusal("the request names two different clients")
         }

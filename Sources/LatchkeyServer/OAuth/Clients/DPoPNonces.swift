@@ -7,8 +7,11 @@ struct DPoPNonces: Flow {
     func current(at now: Int64) -> String { nonce(minute: now / 60) }
 
     func isFresh(_ proof: DPoPProof, at now: Int64) -> Bool {
-        guard let sent = proof.nonce, let minute = sent.split(atByte: ".").first.flatMap({ UInt32($0) }).map(Int64.init)
-        else { return false }
+        isFresh(proof.nonce ?? "", at: now)
+    }
+
+    func isFresh(_ sent: String, at now: Int64) -> Bool {
+        guard let minute = sent.split(atByte: ".").first.flatMap({ UInt32($0) }).map(Int64.init) else { return false }
         return Self.acceptedMinutes.contains(minute - now / 60)
             && sent.bytes.isSameSecret(as: nonce(minute: minute).bytes)
     }

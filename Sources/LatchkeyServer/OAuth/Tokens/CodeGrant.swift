@@ -13,6 +13,9 @@ struct CodeGrant: Flow {
         guard caller.holds(key: code.keyThumbprint) else {
             throw Refusal.invalidGrant("the code is bound to another DPoP key")
         }
+        guard caller.isInstance(code.instanceID) else {
+            throw Refusal.invalidGrant("the code is bound to another app instance")
+        }
         let targets = form.all("resource").reduce(into: [:] as Form) { $0.append("resource", $1) }
         let permissions = try code.permissions.narrowed(by: targets, for: caller.client, issuer: services.issuer)
         let issuer = TokenIssuer(services)

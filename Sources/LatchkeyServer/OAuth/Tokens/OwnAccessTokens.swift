@@ -50,6 +50,9 @@ struct OwnAccessTokens: Flow {
             guard let (grant, user) = try transaction.liveGrant(id: token.grantID, at: request.now) else {
                 throw refuse(.invalidToken, "the token has been revoked")
             }
+            guard grant.instanceID != nil || !client.requiresAttestation else {
+                throw refuse(.invalidToken, "the token's client must now be attested")
+            }
             if let proof {
                 try Proof(proof, ifReplayed: refuse(.invalidProof, "the proof has been used before")).spend(
                     in: transaction)

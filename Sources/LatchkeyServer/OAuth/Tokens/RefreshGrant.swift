@@ -24,6 +24,10 @@ struct RefreshGrant: Flow {
             guard holdsKey else {
                 throw Refusal.invalidGrant("the refresh token is bound to a key; send a DPoP proof by that key")
             }
+            guard caller.isInstance(grant.instanceID),
+                grant.instanceKey == nil || grant.instanceKey == caller.instance?.keyThumbprint
+            else { throw Refusal.invalidGrant("the refresh token needs an attestation of the key that earned it") }
+            try grant.bind(to: caller.instance, at: request.now, in: transaction)
             let permissions = try grant.permissions.narrowed(by: form, for: caller.client, issuer: services.issuer)
             grant.advance(
                 from: token.serial, bindingTo: caller.client.isConfidential ? nil : caller.keyThumbprint,

@@ -17,10 +17,12 @@ struct TokenIssuer: Flow {
             expiresAt: expiry(of: permissions.scopes, at: request.now))
         // RFC 9449 section 5: a confidential client's refresh token is already bound, by its credentials.
         grant.keyThumbprint = caller.client.isConfidential ? nil : caller.keyThumbprint
+        try grant.bind(to: caller.instance, at: request.now, in: transaction)
         try transaction.insert(grant)
         try transaction.insert(
             request.audit(
-                .grantStarted, user: user.id, client: grant.clientID, ["grant_id": id, "scope": grant.scopes]))
+                .grantStarted, user: user.id, client: grant.clientID,
+                ["grant_id": id, "scope": grant.scopes, "device_id": grant.deviceID]))
         return (grant, user)
     }
 
@@ -72,6 +74,7 @@ struct TokenIssuer: Flow {
             "iss": services.issuer, "sub": subject, "aud": audience, "client_id": caller.client.id, "iat": now,
             "exp": now + settings.lifetimes.accessToken, "jti": Random.token(byteCount: 16), "scope": scope,
             "cnf": caller.keyThumbprint.map { JSON.Object(["jkt": $0]) },
+            "device_id": caller.instance?.deviceID, "attestation": caller.instance?.level.rawValue,
         ]).merging(more)
         return JSON.Object([
             "access_token": try services.signingKeys.sign(claims, type: AccessToken.type, at: now),
@@ -87,6 +90,13 @@ extension User {
 
 extension Grant {
     var permissions: Permissions { Permissions(scopes: scopes, resources: resources) }
+
+    /// From here on only this instance can use the grant, and revoking its device ends it.
+    mutating func bind(to instance: AttestedInstance?, at now: Int64, in transaction: Transaction) throws {
+        guard let instance else { return }
+        try transaction.claim(instance, for: authentication, at: now)
+        (deviceID, instanceID, instanceKey) = (instance.deviceID, instance.id, instance.keyThumbprint)
+    }
 }
 
 extension Transaction {

@@ -1,0 +1,96 @@
+/// An installed app's view of a phone or computer. It is known by a key that it proves, never by what it reports.
+package struct Device: Sendable, Equatable {
+    package let id: String
+    /// The JWK thumbprint of that key: an attested instance's hardware key, or a device key.
+    package let keyThumbprint: String
+    /// Such as `ios`, `macos` or `android`.
+    package let platform: String
+    package var name: String
+    /// What the device calls itself. A label, never proof.
+    package var reportedID: String?
+    package let createdAt: Int64
+    package var lastSeenAt: Int64
+    /// When it was revoked for everyone, which is for good.
+    package private(set) var revokedAt: Int64?
+
+    package init(
+        id: String = Random.bytes(16).hex, keyThumbprint: String, platform: String, name: String, createdAt: Int64
+    ) {
+        self.id = id
+        self.keyThumbprint = keyThumbprint
+        self.platform = platform
+        self.name = name
+        self.createdAt = createdAt
+        lastSeenAt = createdAt
+    }
+}
+
+extension Device: Record {
+    init(row: Row) throws {
+        try self.init(
+            id: row["id"], keyThumbprint: row["key_thumbprint"], platform: row["platform"], name: row["name"],
+            createdAt: row["created_at"])
+        reportedID = try row["reported_id"]
+        lastSeenAt = try row["last_seen_at"]
+        revokedAt = try row["revoked_at"]
+    }
+}
+
+extension Transaction {
+    /// False when another device has the key.
+    package func insert(_ device: Device) throws -> Bool {
+        try run(
+            """
+            INSERT INTO devices (id, key_thumbprint, platform, name, reported_id, created_at, last_seen_at)
+            VALUES (\(device.id), \(device.keyThumbprint), \(device.platform), \(device.name), \(device.reportedID),
+                \(device.createdAt), \(device.lastSeenAt))
+            ON CONFLICT DO NOTHING
+            """)
+    }
+
+    /// Stores the name, the reported ID and when the device was last seen.
+    package func update(_ device: Device) throws {
+        try run(
+            """
+            UPDATE devices SET name = \(device.name), reported_id = \(device.reportedID),
+                last_seen_at = \(device.lastSeenAt)
+            WHERE id = \(device.id)
+            """)
+    }
+
+    package func markSeen(deviceID: String, at now: Int64) throws {
+        try run("UPDATE devices SET last_seen_at = \(now) WHERE id = \(deviceID) AND last_seen_at < \(now)")
+    }
+
+    package func device(id: String) throws -> Device? {
+        try first("SELECT * FROM devices WHERE id = \(id)")
+    }
+
+    package func device(keyThumbprint: String) throws -> Device? {
+        try first("SELECT * FROM devices WHERE key_thumbprint = \(keyThumbprint)")
+    }
+
+    /// False for a device that is revoked or unknown.
+    package func isLive(deviceID: String) throws -> Bool {
+        try exists("SELECT id FROM devices WHERE id = \(deviceID) AND revoked_at IS NULL")
+    }
+
+    /// A page in the order of IDs: of every device, or of those that a user has now.
+    package func devices(userID: String? = nil, after: String = "", limit: Int64 = 1000) throws -> [Device] {
+        let owned: SQL =
+            userID == nil
+            ? "" : "AND id IN (SELECT device_id FROM device_users WHERE user_id = \(userID) AND active = 1)"
+        return try all("SELECT * FROM devices WHERE id > \(after) \(owned) ORDER BY id LIMIT \(limit)")
+    }
+
+    /// Forgets up to `batch` devices that no user has ever had. Returns whether more may remain.
+    package func deleteUnclaimedDevices(lastSeenBefore cutoff: Int64, batch: Int64) throws -> Bool {
+        try connection.execute(
+            """
+            DELETE FROM devices WHERE id IN (
+                SELECT id FROM devices WHERE last_seen_at < \(cutoff) AND revoked_at IS NULL
+                    AND NOT EXISTS (SELECT 1 FROM device_users WHERE device_id = devices.id)
+                LIMIT \(batch))
+            """) >= batch
+    }
+}
