@@ -1,3 +1,34 @@
 struct ClientUAFSettings: Sendable {
-    init(reader: SettingsReader) throws {}
+    /// Nil accepts each model that has metadata.
+    let policy: UAFPolicy?
+    /// Those that do not follow from the client's builds and web origins, such as an Android facet by SHA-1.
+    let extraFacets: [UAFFacet]
+
+    init(reader: SettingsReader) throws {
+        (policy, extraFacets) = try reader.section("uaf") { section in
+            let policy = try section.optional("policy", .object)
+            return try (
+                section.checking("policy") { try policy.map(UAFPolicy.init(json:)) },
+                section.parsedList("facets", Self.facet)
+            )
+        }
+    }
+
+    private static func facet(_ text: String) throws -> UAFFacet {
+        let prefixes = ["ios:bundle-id:", "android:apk-key-hash:", "android:apk-key-hash-sha256:"]
+        if prefixes.contains(where: { text.hasPrefix($0) && text != $0 }) { return UAFFacet(text) }
+        guard let origin = try? Site.secureOrigin(text).origin else {
+            throw MalformedInput("a facet is an https origin, or starts with \(prefixes.joined(separator: " or "))")
+        }
+        return UAFFacet(origin)
+    }
+}
+
+extension Client {
+    /// The identities of this client's apps and sites.
+    var uafFacets: [UAFFacet] {
+        let ios = iosBuilds.map { UAFFacet.iOS(bundleID: $0.bundleID) }
+        let android = androidBuilds.flatMap(\.certificateDigests).map(UAFFacet.android(certificateSHA256:))
+        return ios + android + webOrigins.map(UAFFacet.init) + uaf.extraFacets
+    }
 }

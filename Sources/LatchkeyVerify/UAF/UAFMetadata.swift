@@ -58,7 +58,8 @@ public struct UAFMetadata: Sendable {
         }
     }
 
-    private init?(_ entry: AuthenticatorMetadata.Entry) throws {
+    /// Nil for a model of another protocol.
+    package init?(_ entry: AuthenticatorMetadata.Entry) throws {
         guard let statement = entry.uafStatement else { return nil }
         try self.init(json: statement)
         (reports, isRevoked) = ([entry], entry.compromise(of: []) != nil)

@@ -1,0 +1,49 @@
+/// The `context` member of the transport profile, which here is a JSON object in a string.
+struct UAFContext: Sendable {
+    /// Which of the user's keys a deregistration removes. With nothing set, it is all that this client enrolled.
+    struct KeyChoice: Sendable {
+        let aaid: AAID?
+        let keyIDs: [[UInt8]]?
+        let usesWildcard: Bool
+
+        func selects(_ key: UAFKeyName) -> Bool { aaid ?? key.aaid == key.aaid && keyIDs?.contains(key.keyID) ?? true }
+
+        var scope: UAFRelyingParty.DeregistrationScope {
+            usesWildcard ? aaid.map { .model($0) } ?? .everything : .listed
+        }
+    }
+
+    private let members: JSON.Object
+    /// The members that are strings, for the code that reads OAuth's parameters.
+    let form: Form
+
+    init(in body: JSON.Object) throws {
+        let text = try body.optional("context", .characters(1...JSON.maximumUAFByteCount)) ?? "{}"
+        guard let members = try? JSON(parsingUAF: text.utf8).object, members.members.count <= Form.maximumFields else {
+            throw MalformedInput("\"context\" must be a string that holds a JSON object")
+        }
+        for name in ["client_id", "scope", "username"] { _ = try members.optional(name, .string) }
+        self.members = members
+        form = members.members.reduce(into: [:]) { $0.append($1.name, $1.value.string.flatMap { $0 == "" ? nil : $0 }) }
+    }
+
+    var username: String? { form["username"] }
+
+    /// `transaction` is the text to confirm, and `transaction_png` one or more images of the same.
+    func renderings() throws -> [UAFTransaction] {
+        let text = try members.optional("transaction", .string).map { [try UAFTransaction(text: $0)] } ?? []
+        let images = try members.optional("transaction_png", .oneOrMoreStrings) ?? []
+        return try text + images.map { try UAFTransaction(png: [UInt8](anyBase64: $0)) }
+    }
+
+    func keyChoice() throws -> KeyChoice {
+        let choice = try KeyChoice(
+            aaid: members.optional("aaid", .aaid),
+            keyIDs: members.optional("key_ids", .filledList(of: .octets(1...2048))),
+            usesWildcard: members.optional("wildcard", .bool) ?? false)
+        guard choice.keyIDs == nil || !choice.usesWildcard else {
+            throw MalformedInput("a wildcard takes no \"key_ids\"")
+        }
+        return choice
+    }
+}
