@@ -1,0 +1,40 @@
+import LatchkeyKit
+
+extension UAFPrompts {
+    /// `LATCHKEY_PIN` answers for the present PIN, and for a new one unless `newPINVariable` names another variable.
+    init(terminal invocation: Invocation, newPINVariable: String = "LATCHKEY_PIN") {
+        self.init()
+        secret = { request in
+            let complaint = request.problem.map { Self.words(for: $0, attemptsLeft: request.attemptsLeft) }
+            if let given = invocation.environment[request.isNew ? newPINVariable : "LATCHKEY_PIN"] {
+                // Giving it again would use up every try.
+                if let complaint { throw UAFError(.authenticatorAccessDenied, complaint) }
+                return given
+            }
+            if let complaint { Terminal.note("Not taken: \(complaint).") }
+            guard let typed = Terminal.askSecret(request.isNew ? "Choose a PIN: " : "PIN: "), !typed.isEmpty else {
+                return nil
+            }
+            guard !request.isNew || Terminal.askSecret("The same again: ") == typed else {
+                throw UAFError(.userCancelled, "the two PINs differ")
+            }
+            return typed
+        }
+        confirmTransaction = { text in
+            Terminal.note(text.printable())
+            return invocation.has("yes") || Terminal.confirm("Do you confirm this?")
+        }
+        chooseAccount = { names in
+            Terminal.note("Accounts on this phone: " + names.map { $0.printable() }.joined(separator: ", "))
+            return Terminal.ask("Which one (or pass --user)? ")?.trimmed
+        }
+    }
+
+    private static func words(for problem: SecretProblem, attemptsLeft: Int?) -> String {
+        switch problem {
+        case .wrong: "the PIN is wrong; tries left: \(attemptsLeft ?? 0)"
+        case .tooSimple: "the PIN is too easy to guess; avoid runs and repeats"
+        default: "a PIN must be \(SecretPolicy.pin.minimumLength) to \(SecretPolicy.pin.maximumLength) digits"
+        }
+    }
+}

@@ -1,0 +1,45 @@
+@_exported import LatchkeyUAF
+
+/// How the app keeps a FIDO UAF key on this device, and how the user unlocks it.
+///
+///     let key = DeviceKey.pin(prompts)
+///     try await client.enrol(Invitation(scanned: link), using: key)
+///     let account = try await client.signIn(using: .deviceKey(key))
+///
+/// The keys live in the client's `keyStore`. What the user or the device cannot do is thrown as `UAFError`, and what
+/// the server refuses as `LatchkeyError`.
+public struct DeviceKey: Sendable {
+    /// Where the authenticators of one issuer and client keep their state.
+    public struct Storage: Sendable {
+        public let keys: any KeyStore
+        public let state: any StateStore
+        public let clock: any WallClock
+    }
+
+    public var prompts: UAFPrompts
+    /// The app's identity. Nil means its bundle ID on iOS, and elsewhere the issuer's origin.
+    public var facet: UAFFacet?
+
+    let authenticators: @Sendable (Storage) -> [any UAFAuthenticator]
+
+    /// For several authenticators, in order of preference, or for your own AAIDs and labels.
+    public init(prompts: UAFPrompts, authenticators: @escaping @Sendable (Storage) -> [any UAFAuthenticator]) {
+        self.prompts = prompts
+        self.authenticators = authenticators
+    }
+
+    /// Unlocked by a PIN of the app's own.
+    public static func pin(_ prompts: UAFPrompts) -> DeviceKey { secret(.pin, prompts) }
+
+    /// Unlocked by a PIN or a password, as the policy says.
+    public static func secret(_ policy: SecretPolicy, _ prompts: UAFPrompts) -> DeviceKey {
+        DeviceKey(prompts: prompts) {
+            [AppSecretAuthenticator(policy, keys: $0.keys, storage: $0.state, clock: $0.clock)]
+        }
+    }
+
+    /// Unlocked by the device's biometrics.
+    public static func biometrics(_ verifier: any UserVerifier, _ prompts: UAFPrompts = UAFPrompts()) -> DeviceKey {
+        DeviceKey(prompts: prompts) { [PlatformAuthenticator(verifier: verifier, keys: $0.keys, storage: $0.state)] }
+    }
+}

@@ -1,0 +1,113 @@
+/// The UAF client of one `LatchkeyClient`, and its exchanges with the server.
+struct UAFAgent: Sendable {
+    typealias Send = @Sendable (HTTPRequest) async throws -> HTTPResponse
+
+    let client: LatchkeyClient
+    let uaf: UAFClient
+    private let caller: UAFCaller
+
+    init(_ key: DeviceKey, of client: LatchkeyClient) {
+        let (store, options) = (client.sessions.store, client.options)
+        // A key works only with the client that enrolled it, so clients that share a store must not see each other's.
+        let slot = [client.provider.issuer.text, client.clientID].json.serialized.sha256.prefix(8).hex
+        let state = PrefixedStore(prefix: slot + ".", store: store)
+        let storage = DeviceKey.Storage(
+            keys: options.keyStore ?? SoftwareKeyStore(storage: store), state: state, clock: options.clock)
+        self.client = client
+        uaf = UAFClient(
+            authenticators: key.authenticators(storage), storage: state, transport: options.transport,
+            prompts: key.prompts, clock: options.clock)
+        caller = UAFCaller(key.facet ?? Self.bundleFacet ?? UAFFacet(client.provider.issuer.origin ?? ""))
+    }
+
+    private static var bundleFacet: UAFFacet? {
+        #if os(iOS)
+            Bundle.main.bundleIdentifier.map(UAFFacet.iOS(bundleID:))
+        #else
+            nil
+        #endif
+    }
+
+    var appID: String { (client.provider.issuer.origin ?? "") + "/uaf/facets" }
+
+    func registrations() async throws -> [UAFRegistration] {
+        var all: [UAFRegistration] = []
+        for authenticator in uaf.authenticators { all += try await authenticator.registrations(appID: appID) }
+        return all
+    }
+
+    /// Answers a request that came inside `reply`, and binds the answer to that reply's connection.
+    func respond(to request: String, in reply: HTTPResponse, account: String?) async throws -> UAFMessage {
+        // Anything else would let a server's "sign in" make or delete keys.
+        guard (try? UAFRequest(message: request))?.header.operation == .authentication else {
+            throw LatchkeyError(.malformed, "the server's UAF request is not an authentication")
+        }
+        return try await uaf.processUAFOperation(
+            UAFMessage(request), from: caller,
+            channelBinding: UAFChannelBinding(serverCertificate: reply.serverCertificate),
+            account: account)
+    }
+
+    /// Does the housekeeping that a reply of an OAuth route calls for, and throws if that reply is a refusal.
+    func settle(_ response: UAFMessage, by reply: HTTPResponse) async throws {
+        let refused = try? reply.members?.optional("uaf_status", .uafStatus)
+        if let status = (200..<300).contains(reply.status) ? .ok : refused {
+            try? await uaf.notifyUAFResult(status, for: response)
+        }
+        if refused == .unknownKeyID {
+            if let removal = reply.members?["uaf_request"]?.string,
+                (try? UAFRequest(message: removal))?.header.operation == .deregistration
+            {
+                _ = try? await uaf.processUAFOperation(UAFMessage(removal), from: caller)
+            }
+            throw UAFError(.keyDisappearedPermanently, "the server no longer knows this device's key; enrol again")
+        }
+        try reply.check("the UAF response")
+    }
+
+    /// Runs one operation of the transport profile. `send` adds whatever authorises it.
+    func perform(_ operation: UAFOperation, context: JSON.Object = JSON.Object(), send: @escaping Send) async throws {
+        let transport = ProfileTransport(send: send)
+        let verdict = try await UAFServerConnection(
+            requestURL: client.provider.url("/uaf/request"), responseURL: client.provider.url("/uaf/response"),
+            transport: transport
+        ).perform(
+            operation, context: context.merging(JSON.Object(["client_id": client.clientID])).jsonText, with: uaf,
+            as: caller)
+        guard verdict.status != .ok else { return }
+        guard var last = transport.lastReply.withLock({ $0 }), let code = last.headers["Latchkey-Error"] else {
+            throw LatchkeyError(serverError: "uaf_\(verdict.status.rawValue)", description: verdict.reason)
+        }
+        last.status = 401
+        throw StepUp(last)?.error ?? LatchkeyError(serverError: code, description: verdict.reason)
+    }
+}
+
+/// Keeps the last reply, whose headers say in OAuth's terms why an operation was refused.
+private final class ProfileTransport: HTTPTransport {
+    let lastReply = Locked<HTTPResponse?>(nil)
+    private let deliver: UAFAgent.Send
+
+    init(send: @escaping UAFAgent.Send) {
+        deliver = send
+    }
+
+    func send(_ request: HTTPRequest) async throws -> HTTPResponse {
+        let reply = try await deliver(request)
+        lastReply.withLock { $0 = reply }
+        return reply
+    }
+}
+
+private struct PrefixedStore: StateStore {
+    let prefix: String
+    let store: any StateStore
+
+    func read(_ name: String) async throws -> [UInt8]? { try await store.read(prefix + name) }
+    func write(_ name: String, _ value: [UInt8]?) async throws { try await store.write(prefix + name, value) }
+
+    func withLock<Result: Sendable>(_ name: String, _ body: @Sendable () async throws -> Result) async throws -> Result
+    {
+        try await store.withLock(prefix + name, body)
+    }
+}
