@@ -1,11 +1,38 @@
+/// The routes of app instances and their devices.
 struct InstanceRoutes: Flow {
     let services: Services
 
-    var routes: [Route] { [] }
+    var routes: [Route] {
+        let own = [
+            Route("GET", Endpoint.nonce, nonce),
+            post(Endpoint.instanceInitialization, InstanceInitialization(services).handle),
+            post(Endpoint.keyBinding, KeyBinding(services).handle),
+        ]
+        return own + WalletRoutes(services).routes + EntityConfiguration(services).routes + DeviceAPI(services).routes
+    }
+
+    /// A route whose failures are worded by the specification's tables, and recorded.
+    func post(_ path: String, _ handle: @escaping @Sendable (Request) async throws -> HTTPResponse) -> Route {
+        Route("POST", path) { request in
+            do {
+                return try await handle(request)
+            } catch {
+                guard let failure = InstanceFailure(error) else { throw error }
+                await services.recordFailure(failure.record(.instanceRefused, of: request))
+                throw failure.refusal(at: request.now)
+            }
+        }
+    }
+
+    private func nonce(_ request: Request) throws -> HTTPResponse {
+        .json(JSON.Object(["nonce": try services.sealer.seal(InstanceNonce(), at: request.now)]))
+    }
 }
 
-struct InstanceUpkeep: Flow {
-    let services: Services
-
-    func run() async throws {}
+extension AuditEvent {
+    static let instanceInitialized = Self("instance.initialized")
+    static let keyBound = Self("instance.key_bound")
+    static let instanceRefused = Self("instance.refused")
+    /// A rule of a report-only policy is broken.
+    static let instanceWouldBeRefused = Self("instance.would_refuse")
 }

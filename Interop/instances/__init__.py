@@ -1,0 +1,1 @@
+"""Simulated phones and the app instance protocol, written again in Python to judge the server."""

@@ -1,0 +1,147 @@
+"""Play Integrity and the status list, against a mock of Google's services on loopback."""
+
+import base64
+import json
+import secrets
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl
+
+import pytest
+from fido2.utils import websafe_encode
+from jwcrypto import jwe, jwk, jwt
+
+from instances.app import settings
+from instances.phones import APP_NAME, SIGNER, AndroidPhone
+
+
+class Google(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.account_key = jwk.JWK.generate(kty="RSA", size=2048)
+        self.verdicts, self.access_tokens, self.revoked = {}, [], []
+        self.is_down = False
+
+    def issue(self, payload):
+        token = secrets.token_urlsafe(300)
+        self.verdicts[token] = payload
+        return token
+
+    def answer(self, path, authorization, body):
+        if self.is_down:
+            return 503, {}
+        if path == "/status":
+            return 200, {"entries": {f"{serial:x}": {"status": "REVOKED"} for serial in self.revoked}}
+        if path == "/token":
+            form = dict(parse_qsl(body.decode()))
+            assert form["grant_type"] == "urn:ietf:params:oauth:grant-type:jwt-bearer"
+            expected = {"iss": "latchkey@example.com", "aud": f"{self.url}/token", "exp": None}
+            expected["scope"] = "https://www.googleapis.com/auth/playintegrity"
+            jwt.JWT(jwt=form["assertion"], key=self.account_key, algs=["RS256"], check_claims=expected)
+            self.access_tokens.append(secrets.token_urlsafe())
+            return 200, {"access_token": self.access_tokens[-1], "expires_in": 3599, "token_type": "Bearer"}
+        assert path == f"/v1/{APP_NAME}:decodeIntegrityToken"
+        assert authorization == f"Bearer {self.access_tokens[-1]}"
+        payload = self.verdicts.get(json.loads(body)["integrityToken"])
+        return (200, {"tokenPayloadExternal": payload}) if payload else (400, {"error": {"status": "INVALID_ARGUMENT"}})
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        status, reply = self.server.answer(self.path, self.headers["Authorization"], body)
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write(json.dumps(reply).encode())
+
+    do_GET = do_POST
+
+
+@pytest.fixture
+def google():
+    with Google() as server:
+        threading.Thread(target=server.serve_forever, args=[0.02]).start()
+        yield server
+        server.shutdown()
+
+
+def verdict(labels=("MEETS_DEVICE_INTEGRITY",), **binding):
+    return {
+        "requestDetails": {"requestPackageName": APP_NAME, "timestampMillis": str(int(time.time() * 1000))} | binding,
+        "appIntegrity": {
+            "appRecognitionVerdict": "PLAY_RECOGNIZED",
+            "packageName": APP_NAME,
+            "certificateSha256Digest": [websafe_encode(SIGNER)],
+            "versionCode": "7",
+        },
+        "deviceIntegrity": {"deviceRecognitionVerdict": list(labels)},
+    }
+
+
+@pytest.fixture
+def app_with(serve, install, root, tmp_path):
+    def start(play_integrity):
+        chosen = settings(root, tmp_path)
+        chosen["clients"][0]["android"]["play_integrity"] = play_integrity
+        return install(AndroidPhone(root), serve(chosen))
+
+    return start
+
+
+def test_standard_tokens_are_decoded_by_google(google, app_with, outcome, tmp_path):
+    account = {"client_email": "latchkey@example.com", "token_uri": f"{google.url}/token"}
+    account["private_key"] = google.account_key.export_to_pem(private_key=True, password=None).decode()
+    (tmp_path / "account.json").write_text(json.dumps(account))
+    app = app_with({"service_account": str(tmp_path / "account.json"), "endpoint": google.url})
+    assert outcome(app.initialize()) == "403 integrity_check_error integrity_token_required"
+    assert google.access_tokens == []
+
+    app.integrity_token = lambda digest: google.issue(verdict(requestHash=digest.hex()))
+    app.start()
+    google.is_down = True
+    assert outcome(app.bind()) == "503 temporarily_unavailable unavailable"
+    google.is_down = False
+    spoilt = {
+        "403 integrity_check_error integrity_token_required": lambda _: None,
+        "403 invalid_request bad_signature": lambda _: "unknown",
+        "403 invalid_request challenge_mismatch": lambda _: google.issue(verdict(requestHash="00" * 32)),
+        "403 integrity_check_error device_integrity_failed": lambda h: google.issue(verdict([], requestHash=h.hex())),
+    }
+    for expected, make in spoilt.items():
+        app.integrity_token = make
+        assert outcome(app.bind()) == expected
+    assert len(google.access_tokens) == 1
+
+
+def test_classic_tokens_are_decoded_offline(app_with, outcome):
+    secret, signer = secrets.token_bytes(32), jwk.JWK.generate(kty="EC", crv="P-256")
+    public = "".join(signer.export_to_pem().decode().splitlines()[1:-1])
+    app = app_with({"decryption_key": base64.b64encode(secret).decode(), "verification_key": public, "required": False})
+
+    def token(payload):
+        inner = jwt.JWT({"alg": "ES256"}, payload)
+        inner.make_signed_token(signer)
+        key = jwk.JWK(kty="oct", k=websafe_encode(secret))
+        return jwe.JWE(inner.serialize(), {"alg": "A256KW", "enc": "A256GCM"}, recipient=key).serialize(compact=True)
+
+    app.start()
+    app.integrity_token = lambda digest: token(verdict(nonce=websafe_encode(digest)))
+    assert outcome(app.bind()) == "200"
+    app.integrity_token = lambda digest: token(verdict([], nonce=websafe_encode(digest)))
+    assert outcome(app.bind()) == "403 integrity_check_error device_integrity_failed"
+
+
+def test_the_status_list_outlives_a_restart_without_google(google, serve, install, root, tmp_path, outcome):
+    listed = AndroidPhone(root)
+    google.revoked, google.is_down = [listed.attester.serial], True
+    chosen = settings(root, tmp_path)
+    chosen["attestation"]["status_list"] = f"{google.url}/status"
+    server = serve(chosen)
+    assert outcome(install(AndroidPhone(root), server).initialize()) == "503 temporarily_unavailable unavailable"
+    for is_down in (False, True):
+        google.is_down = is_down
+        server.restart()
+        assert outcome(install(listed, server).initialize()) == "403 integrity_check_error revoked"
+        assert outcome(install(AndroidPhone(root), server).initialize()) == "204"

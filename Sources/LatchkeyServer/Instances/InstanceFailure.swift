@@ -1,0 +1,66 @@
+/// Why an initialization or a key binding fails, and whose it was as far as that is known.
+struct InstanceFailure: Error {
+    /// The rules of a client's policy. They are judged only after the app has been identified.
+    static let policyRules: [VerificationError.Code] = [
+        .bootNotVerified, .strongBoxRequired, .patchLevelTooOld, .osVersionTooOld, .appVersionTooOld,
+        .distributionNotAllowed, .deviceIntegrityFailed, .appNotLicensed, .integrityTokenRequired,
+    ]
+
+    private static let deviceFaults = policyRules + [.softwareKey, .importedKey, .revoked, .appNotRecognized]
+
+    let cause: VerificationError
+    var clientID: String?
+    var deviceID: String?
+
+    /// The row of the specification's error tables, with the rule as `reason`.
+    func refusal(at now: Int64) -> Refusal {
+        let refusal =
+            switch cause.code {
+            case .malformed: Refusal(400, "bad_request", cause.reason)
+            case .wrongFormat: Refusal(422, "validation_error", cause.reason)
+            case .instanceUnknown: Refusal.notFound(cause.reason)
+            // The cause may name the operator's files and accounts.
+            case .unavailable: Refusal.unavailable("the device cannot be checked just now; try again later")
+            case let code where Self.deviceFaults.contains(code): Refusal(403, "integrity_check_error", cause.reason)
+            default: Refusal(403, "invalid_request", cause.reason)
+            }
+        return refusal.adding(["reason": cause.code.rawValue, "server_time": cause.code == .assertionTime ? now : nil])
+    }
+
+    func record(_ event: AuditEvent, of request: Request) -> AuditRecord {
+        request.audit(
+            event, client: clientID,
+            [
+                "reason": cause.code.rawValue, "detail": cause.reason.printable(), "path": request.path,
+                "device_id": deviceID,
+            ])
+    }
+}
+
+extension InstanceFailure {
+    /// Nil for an error that is not about the request.
+    init?(_ error: any Error, clientID: String? = nil, deviceID: String? = nil) {
+        switch error {
+        case let failure as InstanceFailure: self = failure
+        case let cause as VerificationError: self.init(cause: cause, clientID: clientID, deviceID: deviceID)
+        case let error as MalformedInput:
+            self.init(cause: VerificationError(.malformed, error.reason), clientID: clientID, deviceID: deviceID)
+        default: return nil
+        }
+    }
+}
+
+extension VerificationError.Code {
+    static let wrongFormat = Self(rawValue: "wrong_format")
+    static let nonceInvalid = Self(rawValue: "nonce_invalid")
+    static let alreadyRegistered = Self(rawValue: "already_registered")
+    static let instanceUnknown = Self(rawValue: "instance_unknown")
+    static let instanceRevoked = Self(rawValue: "instance_revoked")
+    static let assertionSignature = Self(rawValue: "assertion_signature")
+    static let assertionIssuer = Self(rawValue: "assertion_issuer")
+    static let assertionAudience = Self(rawValue: "assertion_audience")
+    static let assertionTime = Self(rawValue: "assertion_time")
+    static let hardwareSignature = Self(rawValue: "hardware_signature")
+    static let keyNotAttested = Self(rawValue: "key_not_attested")
+    static let integrityTokenRequired = Self(rawValue: "integrity_token_required")
+}

@@ -1,0 +1,130 @@
+/// Registers an app's hardware key: steps 10 to 12 of the specification's initialization.
+struct InstanceInitialization: Flow {
+    struct Evidence: Sendable {
+        let nonce: String
+        let tag: String
+        let attestation: KeyAttestation
+        /// What App Attest and Play Integrity were given.
+        let clientDataHash: [UInt8]
+        /// What Android's keystore was given.
+        let androidChallenge: [UInt8]
+        var integrityToken: String?
+        /// False for a profile whose initialization has no place for a Play Integrity token.
+        var allowsIntegrityToken = true
+    }
+
+    private struct Admission {
+        let device: Device
+        let instance: AppInstance
+        var findings: DeviceFindings
+    }
+
+    let services: Services
+
+    @Sendable func handle(_ request: Request) async throws -> HTTPResponse {
+        let body = try request.json()
+        try body.refuseMembers(otherThan: ["nonce", "hardware_key_tag", "key_attestation", "integrity_assertion"])
+        let (nonce, tag) = try (body.require("nonce", .string), body.hardwareKeyTag())
+        let hash = InstanceClientData.initialization(nonce: nonce, tag: tag).sha256
+        let evidence = try Evidence(
+            nonce: nonce, tag: tag, attestation: KeyAttestation(json: body["key_attestation"] ?? .null),
+            clientDataHash: hash, androidChallenge: hash, integrityToken: body.optional("integrity_assertion", .string))
+        return try await register(evidence, request: request)
+    }
+
+    func register(_ evidence: Evidence, request: Request) async throws -> HTTPResponse {
+        let nonce = try await InstanceNonce.unspent(evidence.nonce, at: request.now, services: services)
+        let admission =
+            switch evidence.attestation.content {
+            case .appAttest(let bytes): try await admitApple(bytes, evidence, at: request.now)
+            case .androidChain(let chain): try await admitAndroid(chain, evidence, at: request.now)
+            }
+        let instance = admission.instance
+        try await database.write { transaction in
+            try nonce.spend(in: transaction)
+            guard try transaction.insert(admission.device), try transaction.insert(instance) else {
+                throw VerificationError(.alreadyRegistered, "the tag or the key is registered already")
+            }
+            try admission.findings.store(for: instance, request: request, in: transaction)
+            try transaction.insert(
+                request.audit(
+                    .instanceInitialized, client: instance.clientID,
+                    ["device_id": instance.deviceID, "attestation": instance.level.rawValue]))
+        }
+        return .noContent
+    }
+
+    private func admitApple(_ attestation: [UInt8], _ evidence: Evidence, at now: Int64) async throws -> Admission {
+        try await firstMatch(having: \.appleApps) { client, apps in
+            let verified = try AppAttestVerifier(apps: apps, extraRoots: settings.attestation.extraAppleRoots).verify(
+                attestation: attestation, keyID: [UInt8](anyBase64: evidence.tag),
+                clientDataHash: evidence.clientDataHash, at: Date(unixSeconds: now))
+            let (key, isMac) = (verified.key.publicKey, verified.platform == "macosx")
+            let device = Device(
+                keyThumbprint: key.thumbprint, platform: isMac ? "macos" : "ios",
+                name: isMac ? "Mac" : "iPhone or iPad",
+                createdAt: now)
+            return Admission(
+                device: device,
+                instance: AppInstance(
+                    deviceID: device.id, clientID: client.id, tag: evidence.tag, publicKey: key.spki,
+                    appID: verified.app.appID, level: .appAttest),
+                findings: DeviceFindings(
+                    verified.build, of: verified.app, osVersion: verified.osVersion, violations: verified.violations))
+        }
+    }
+
+    private func admitAndroid(_ chain: [[UInt8]], _ evidence: Evidence, at now: Int64) async throws -> Admission {
+        let trustData = services.trustData
+        let statusList = try trustData.freshStatusList()
+        return try await firstMatch(having: \.androidApps) { client, apps in
+            let verified = try AndroidKeyVerifier(apps: apps, extraRoots: trustData.extraAndroidRoots).verify(
+                chain: chain, challenge: evidence.androidChallenge, statusList: statusList, at: Date(unixSeconds: now))
+            guard let key = verified.publicKey, key.curve == .p256 else {
+                throw MalformedInput("the hardware key must be a P-256 key")
+            }
+            var findings = DeviceFindings(verified)
+            if evidence.allowsIntegrityToken {
+                try await findings.addVerdict(
+                    evidence.integrityToken, on: verified.app, clientDataHash: evidence.clientDataHash, at: now,
+                    trustData: trustData)
+            }
+            let name = verified.keyDescription.model.flatMap { try? Credential.checkedName($0) } ?? "Android device"
+            let device = Device(keyThumbprint: key.thumbprint, platform: "android", name: name, createdAt: now)
+            return Admission(
+                device: device,
+                instance: AppInstance(
+                    deviceID: device.id, clientID: client.id, tag: evidence.tag, publicKey: key.spki,
+                    appID: verified.app.packageName, level: verified.isInStrongBox ? .strongbox : .tee),
+                findings: findings)
+        }
+    }
+
+    /// Tries one client at a time, so that a broken rule is recorded under the client whose rule it is.
+    private func firstMatch<App>(
+        having apps: (Client) -> [App], _ admit: (Client, [App]) async throws -> Admission
+    ) async throws -> Admission {
+        var mismatch = VerificationError(.appMismatch, "no client lists an app for this platform")
+        for client in settings.clients where !apps(client).isEmpty {
+            do {
+                return try await admit(client, apps(client))
+            } catch let error as VerificationError where [.appMismatch, .environmentMismatch].contains(error.code) {
+                if mismatch.code == .appMismatch { mismatch = error }
+            } catch let error as VerificationError where InstanceFailure.policyRules.contains(error.code) {
+                throw InstanceFailure(cause: error, clientID: client.id)
+            }
+        }
+        throw mismatch
+    }
+}
+
+extension JSON.Object {
+    /// The tag as it was sent, since it is signed so. The specification's own example is padded.
+    func hardwareKeyTag() throws -> String {
+        let tag = try require("hardware_key_tag", .string)
+        try VerificationError.check(
+            (1...256).contains(tag.utf8.count) && tag.utf8.allSatisfy { $0.isUnreserved || "+/=".utf8.contains($0) },
+            .wrongFormat, "\"hardware_key_tag\" must be 1 to 256 characters of base64url")
+        return tag
+    }
+}
