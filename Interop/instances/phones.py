@@ -13,7 +13,6 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from fido2 import cbor
-from fido2.cose import ES256
 from fido2.utils import sha256, websafe_encode
 
 Key = ec.EllipticCurvePrivateKey
@@ -96,7 +95,8 @@ class IPhone:
         self.tag = websafe_encode(self.key_id)
 
     def attest(self, challenge: bytes) -> str:
-        cose = cbor.encode(ES256.from_cryptography_key(self.hardware_key.public_key()))
+        point = self.hardware_key.public_key().public_numbers()
+        cose = cbor.encode({1: 2, 3: -7, -1: 1, -2: point.x.to_bytes(32), -3: point.y.to_bytes(32)})
         data = self._authenticator_data(self.aaguid + b"\x00\x20" + self.key_id + cose)
         extensions = {
             "1.2.840.113635.100.8.2": sequence(explicit(1, octets(sha256(data + challenge)))),

@@ -1,0 +1,78 @@
+import LatchkeyTesting
+import Testing
+
+@testable import LatchkeyServer
+
+struct DeviceTests {
+    @Test func aUserRevokesASharedDeviceForThemselvesAlone() async throws {
+        var app = try await Provider().install()
+        let server = app.server
+        let (ada, bob) = try await (server.enrol("ada"), server.enrol("bob"))
+        let (hers, his, codeInFlight) = try await (app.signIn(ada), app.signIn(bob), app.code(ada))
+        let path = try "/account/api/devices/" + hers.deviceID()
+        let listed = try await server.call("GET", "/account/api/devices", bearer: hers.string("access_token"))
+        #expect(listed["devices"]?.array?.map { $0["current"] } == [.bool(true)])
+        #expect(!listed.text.contains(bob.id))
+
+        let stranger = try await server.signIn(server.enrol("eve"), ["scope": "account"]).string("access_token")
+        #expect(await server.call("DELETE", path, bearer: stranger).status == 404)
+        #expect(try await server.call("DELETE", path, bearer: hers.string("access_token")).status == 204)
+        let replies = try await [app.refresh(hers), app.redeem(codeInFlight), app.refresh(his), app.bindNewKey()]
+        #expect(replies.map(\.verdict) == ["invalid_grant", "invalid_grant", "200", "200"])
+
+        #expect(try await server.call("DELETE", path, bearer: his.string("access_token")).status == 204)
+        #expect(try await app.bindNewKey().verdict == "instance_revoked")
+        #expect(await server.audit("device.revoked").map { $0["user_id"]?.string } == [bob.id, ada.id])
+    }
+
+    @Test func aUserMayComeBackToADeviceThatOthersKept() async throws {
+        let app = try await Provider().install()
+        let (ada, bob) = try await (app.server.enrol("ada"), app.server.enrol("bob"))
+        let id = try await app.signIn(ada).deviceID()
+        _ = try await app.signIn(bob)
+        let browserCode = try await TestBrowser(app.server).complete(ada, ["client_id": "bank"]).code()
+        #expect(await app.server.admin("DELETE", "/devices/\(id)?user_id=\(ada.id)").status == 204)
+        app.server.clock.advance(seconds: 1)
+        #expect(try await app.redeem(browserCode).verdict == "invalid_grant")
+        #expect(try await app.signIn(ada).deviceID() == id)
+    }
+
+    @Test func revokingEndsWhatTheDevicesOwnKeysBegan() async throws {
+        let app = try await Provider().install()
+        let server = app.server
+        let (ada, bob) = try await (server.enrol("ada"), server.enrol("bob"))
+        let id = try await app.signIn(bob).deviceID()
+        try await server.database.write { transaction in
+            var credential = try #require(try transaction.credential(id: ada.credentialID))
+            credential.deviceID = id
+            _ = try transaction.deleteCredential(id: credential.id, userID: ada.id)
+            _ = try transaction.insert(credential)
+            _ = try transaction.tie(deviceID: id, toUser: ada.id, at: 0)
+        }
+        let browser = TestBrowser(server)
+        try await browser.signIn(ada)
+        let request = HTTPRequest(method: "DELETE", url: "/account/api/devices/" + id)
+        #expect(await browser.send(request).verdict == "last_credential")
+        #expect(await server.admin("DELETE", "/devices/" + id).status == 204)
+        #expect(await browser.open("/account/api/devices").status == 401)
+        let kept = try await server.database.read { transaction in
+            try [ada, bob].map { try transaction.credentials(userID: $0.id).count }
+        }
+        #expect(kept == [0, 1])
+    }
+
+    @Test func devicesArePagedAndThoseThatNobodyClaimsAreForgotten() async throws {
+        let provider = try await Provider()
+        let server = provider.server
+        let claimed = try await provider.install().signIn(server.enrol()).deviceID()
+        var unclaimed = try await provider.install()
+        let first = await server.admin("GET", "/devices?limit=1")
+        let second = try await server.admin("GET", "/devices?after=" + first.string("next"))
+        #expect([first, second].map { $0["devices"]?.array?.count } == [1, 1])
+        #expect(await server.get("/admin/api/devices").status == 401)
+        server.clock.advance(seconds: 91 * 86400)
+        try await server.server.maintainOnce()
+        #expect(await server.admin("GET", "/devices")["devices"]?.array?.map { $0["id"]?.string } == [claimed])
+        #expect(try await unclaimed.bindNewKey().verdict == "instance_unknown")
+    }
+}
