@@ -70,16 +70,6 @@ struct CachedDocumentTests {
         withExtendedLifetime(folder) {}
     }
 
-    @Test func keepsTryingUntilCancelled() async {
-        transport.serve("", status: 503)
-        await Task { [transport] in
-            await makeList().keepFresh { _ in
-                if transport.requestCount == 3 { withUnsafeCurrentTask { $0?.cancel() } }
-            }
-        }.value
-        #expect(clock.now == testTime + 600)
-    }
-
     @Test func neverTakesAnOlderBLOBEvenAfterARestart() async throws {
         let root = try TestCertificate.makeRoot()
         let signer = MetadataBLOB.Signer(host: "mds.example", roots: try root.roots)

@@ -50,7 +50,7 @@ struct MetadataTests {
         #"{"description": "x"}"#, #"{"aaid": "A", "attestationRootCertificates": ["AAAA"]}"#, "[1]", "a.b.c",
     ])
     func refusesABrokenFile(text: String) {
-        #expect(throws: (any Error).self) { try AuthenticatorMetadata(fileText: text, at: testTime) }
+        #expect(throws: (any Error).self) { try AuthenticatorMetadata(statements: JSON(parsing: text.utf8)) }
     }
 
     static func report(_ status: String, about certificate: [UInt8]? = nil) -> JSON.Object {
@@ -156,6 +156,6 @@ extension Ceremony {
         ])
         let file =
             reports.isEmpty ? statement : JSON.Object(["metadataStatement": statement, "statusReports": reports])
-        policy.metadata = try AuthenticatorMetadata(fileText: file.jsonText, at: testTime)
+        policy.metadata = try AuthenticatorMetadata(statements: file.json)
     }
 }

@@ -1,9 +1,9 @@
 import Dispatch
 
-/// A document from a file or a URL, kept in memory and refreshed in the background. Reading it never fetches.
+/// A document from a file or a URL, kept in memory. Reading it never fetches.
 ///
 ///     let list = CachedDocument.statusList(from: .url(AndroidStatusList.url), transport: transport, storage: storage)
-///     Task { await list.keepFresh { log("\($0)") } }
+///     try await list.refresh()
 ///     let current = try list.fresh()
 package final class CachedDocument<Value: Sendable>: Sendable {
     package enum Source: Sendable {
@@ -57,17 +57,6 @@ package final class CachedDocument<Value: Sendable>: Sendable {
             case .url(let url): try await self.refresh(from: url)
             }
         }
-    }
-
-    /// Refreshes until the task is cancelled. It looks every five minutes, which is also the pause after a failure.
-    package func keepFresh(onFailure report: @Sendable (any Error) -> Void) async {
-        repeat {
-            do {
-                try await refresh()
-            } catch {
-                if !Task.isCancelled { report(error) }
-            }
-        } while (try? await clock.sleep(for: .seconds(300))) != nil
     }
 
     private func refresh(from url: String) async throws {

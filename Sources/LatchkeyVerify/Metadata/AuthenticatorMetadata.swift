@@ -26,12 +26,6 @@ public struct AuthenticatorMetadata: Sendable {
         self.entries = entries
     }
 
-    /// Reads what a file of metadata may hold: statements, or a BLOB.
-    package init(fileText text: String, at time: Date) throws {
-        let isJSON = "{[".utf8.contains(text.trimmed.utf8.first ?? 0)
-        self = try isJSON ? Self(statements: JSON(parsing: text.utf8)) : MetadataBLOB(jwt: text, at: time).metadata
-    }
-
     /// The model's name as its maker gives it. The common passkey providers are known without any metadata.
     public func modelName(aaguid: UUID) -> String? {
         entries(aaguid: aaguid).lazy.compactMap(\.name).first ?? Self.passkeyProviders[aaguid.uuidString.lowercased()]
