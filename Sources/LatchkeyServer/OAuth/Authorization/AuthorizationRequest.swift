@@ -31,14 +31,8 @@ struct AuthorizationRequest: Sendable, JSONRepresentable {
         keyThumbprint = try Self.boundKey(form, proofKey: caller?.keyThumbprint)
         instanceID = caller?.instance?.id
         prompts = try Self.prompts(in: form)
-        maximumAge = try form["max_age"].map { text in
-            guard let seconds = Int64(text), seconds >= 0 else {
-                throw MalformedInput("max_age must be a number of seconds")
-            }
-            return seconds
-        }
-        let acrValues = (form["acr_values"] ?? "").split(atByte: " ")
-        strengths = Authentication.Strength.allCases.filter { acrValues.containsSameBytes(as: $0.rawValue) }
+        maximumAge = try form.maximumAge()
+        strengths = form.strengths
         loginHint = try form.bounded("login_hint", to: 512)
         hintedUserID = try form["id_token_hint"].map { try IDTokenHint($0, for: client.id, services: services).userID }
     }
@@ -106,7 +100,7 @@ struct AuthorizationRequest: Sendable, JSONRepresentable {
     }
 
     /// RFC 9449 section 10.
-    private static func boundKey(_ form: Form, proofKey: String?) throws -> String? {
+    static func boundKey(_ form: Form, proofKey: String?) throws -> String? {
         guard let named = form["dpop_jkt"] else { return proofKey }
         guard (try? [UInt8](base64URL: named))?.count == 32 else {
             throw MalformedInput("dpop_jkt must be a SHA-256 JWK thumbprint")
@@ -119,6 +113,21 @@ struct AuthorizationRequest: Sendable, JSONRepresentable {
 }
 
 extension Form {
+    /// The `acr_values` that this server knows.
+    var strengths: [Authentication.Strength] {
+        let values = (self["acr_values"] ?? "").split(atByte: " ")
+        return Authentication.Strength.allCases.filter { values.containsSameBytes(as: $0.rawValue) }
+    }
+
+    func maximumAge() throws -> Int64? {
+        try self["max_age"].map { text in
+            guard let seconds = Int64(text), seconds >= 0 else {
+                throw MalformedInput("max_age must be a number of seconds")
+            }
+            return seconds
+        }
+    }
+
     func bounded(_ name: String, to byteCount: Int) throws -> String? {
         guard self[name]?.utf8.count ?? 0 <= byteCount else {
             throw MalformedInput("\(name) must have at most \(byteCount) bytes")

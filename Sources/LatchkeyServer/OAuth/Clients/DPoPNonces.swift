@@ -18,16 +18,20 @@ struct DPoPNonces: Flow {
 
     /// The proof of a request to one of the authorization server's own endpoints.
     func proof(in request: Request) throws -> DPoPProof? {
-        let proof: DPoPProof?
+        let proof = try proofWithoutNonce(in: request)
+        if let proof, !isFresh(proof, at: request.now) { throw Refusal(400, Self.demand.code, Self.demand.description) }
+        return proof
+    }
+
+    /// Asks for no nonce. That is enough where a proof only names the key that must prove itself later.
+    func proofWithoutNonce(in request: Request) throws -> DPoPProof? {
         do {
-            proof = try DPoPProof(
+            return try DPoPProof(
                 headers: request.headers, method: request.method, url: services.issuer + request.path, accessToken: nil,
                 at: request.now)
         } catch let error as MalformedInput {
             throw Refusal(400, "invalid_dpop_proof", error.reason)
         }
-        if let proof, !isFresh(proof, at: request.now) { throw Refusal(400, Self.demand.code, Self.demand.description) }
-        return proof
     }
 
     static let demand = (

@@ -2,13 +2,28 @@
 struct DeviceRequest: Sendable {
     let clientID: String
     let permissions: Permissions
+    /// The DPoP key that must collect the tokens.
+    let keyThumbprint: String?
+    let maximumAge: Int64?
+    let startedAt: Int64
 
-    var json: JSON.Object { JSON.Object(["client_id": clientID]).merging(permissions.json) }
+    var json: JSON.Object {
+        JSON.Object(["client_id": clientID, "dpop_jkt": keyThumbprint, "max_age": maximumAge, "started": startedAt])
+            .merging(permissions.json)
+    }
+
+    /// A sign-in made since the request always does, or `max_age=0` could never be met.
+    func isRecentEnough(_ authentication: Authentication, at now: Int64) -> Bool {
+        authentication.time >= startedAt || maximumAge.map { now - authentication.time < $0 } ?? true
+    }
 }
 
 extension DeviceRequest {
     init(json: JSON.Object) throws {
-        try self.init(clientID: json.require("client_id", .string), permissions: Permissions(json: json))
+        try self.init(
+            clientID: json.require("client_id", .string), permissions: Permissions(json: json),
+            keyThumbprint: json.optional("dpop_jkt", .string), maximumAge: json.optional("max_age", .integer),
+            startedAt: json.require("started", .integer))
     }
 }
 
@@ -27,7 +42,14 @@ struct DeviceAuthorizationEndpoint: Flow {
         try caller.require(.deviceCode)
         let permissions = try Permissions(requestedIn: form, by: caller.client, settings: settings)
             .refusingAccountScope()
-        let asked = DeviceRequest(clientID: caller.client.id, permissions: permissions)
+        guard form.strengths.isEmpty || form.strengths.contains(.crossDevice) else {
+            throw AuthorizationRequest.unmetStrength
+        }
+        let proofKey = try DPoPNonces(services).proofWithoutNonce(in: request)?.keyThumbprint
+        let asked = try DeviceRequest(
+            clientID: caller.client.id, permissions: permissions,
+            keyThumbprint: AuthorizationRequest.boundKey(form, proofKey: proofKey), maximumAge: form.maximumAge(),
+            startedAt: request.now)
         let limit = AttemptLimit("device codes", request.network, maximum: 60, window: Self.lifetime)
         let deviceCode = Random.token()
         // The address's own limit comes first, so that one party cannot use up everyone's allowance.

@@ -9,6 +9,9 @@ struct DeviceGrant: Flow {
             guard var code = try transaction.deviceCode(id: id), code.state != .redeemed,
                 case let asked = try DeviceRequest(json: code.request), asked.clientID == caller.client.id
             else { throw Refusal.invalidGrant("the device_code is unknown, used, or another client's") }
+            guard caller.holds(key: asked.keyThumbprint) else {
+                throw Refusal.invalidGrant("the device_code is bound to a key; send a DPoP proof by that key")
+            }
             guard request.now < code.expiresAt else {
                 throw Refusal(400, "expired_token", "the device_code has expired")
             }

@@ -24,11 +24,14 @@ struct DeviceVerification: Flow {
         let found = try await database.write {
             try find(typed, answering: isAllowed, by: signedIn, request: request, in: $0)
         }
-        guard let (client, permissions) = found else { return entryPage(signedIn, typed: typed, isWrong: true) }
+        guard let (client, asked) = found else { return entryPage(signedIn, typed: typed, isWrong: true) }
+        guard isAllowed == false || asked.isRecentEnough(signedIn.session.authentication, at: request.now) else {
+            return signInPage(typed, again: signedIn.user)
+        }
         guard let isAllowed else {
             let code = TypedCode.userCode.tidied(typed)
             return ConsentPage(services).page(
-                client: client, permissions: permissions, signedIn: signedIn, action: Self.path,
+                client: client, permissions: asked.permissions, signedIn: signedIn, action: Self.path,
                 field: ("user_code", code), deviceCode: code)
         }
         return Pages(services).message(
@@ -43,7 +46,7 @@ struct DeviceVerification: Flow {
     private func find(
         _ typed: String, answering isAllowed: Bool?, by signedIn: SignedIn, request: Request,
         in transaction: Transaction
-    ) throws -> (Client, Permissions)? {
+    ) throws -> (Client, DeviceRequest)? {
         let userID = signedIn.user.id
         let limit = AttemptLimit("user code", userID, maximum: 10, window: 900)
         if let wait = try transaction.wait(for: limit, at: request.now) { throw Refusal.rateLimited(retryAfter: wait) }
@@ -55,7 +58,7 @@ struct DeviceVerification: Flow {
             try transaction.insert(request.audit(.userCodeRefused, user: userID))
             return nil
         }
-        if let isAllowed {
+        if let isAllowed, !isAllowed || asked.isRecentEnough(signedIn.session.authentication, at: request.now) {
             code.state = isAllowed ? .approved : .denied
             code.authentication = isAllowed ? signedIn.session.authentication : nil
             code.authentication?.strength = .crossDevice
@@ -65,11 +68,11 @@ struct DeviceVerification: Flow {
                     isAllowed ? .authorized : .authorizationDenied, user: userID, client: client.id,
                     ["scope": asked.permissions.scopes, "device_code": true]))
         }
-        return (client, asked.permissions)
+        return (client, asked)
     }
 
-    private func signInPage(_ typed: String?) -> HTTPResponse {
-        BrowserSignIn(services).page(next: (["user_code": typed] as Form).appended(to: Self.path))
+    private func signInPage(_ typed: String?, again user: User? = nil) -> HTTPResponse {
+        BrowserSignIn(services).page(next: (["user_code": typed] as Form).appended(to: Self.path), again: user)
     }
 
     private func entryPage(_ signedIn: SignedIn, typed: String?, isWrong: Bool) -> HTTPResponse {

@@ -27,6 +27,7 @@ struct RefreshGrant: Flow {
             guard caller.isInstance(grant.instanceID),
                 grant.instanceKey == nil || grant.instanceKey == caller.instance?.keyThumbprint
             else { throw Refusal.invalidGrant("the refresh token needs an attestation of the key that earned it") }
+            try request.count(.refresh, of: grant.id)
             try grant.bind(to: caller.instance, at: request.now, in: transaction)
             let permissions = try grant.permissions.narrowed(by: form, for: caller.client, issuer: services.issuer)
             grant.advance(

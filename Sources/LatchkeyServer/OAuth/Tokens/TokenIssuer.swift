@@ -11,6 +11,7 @@ struct TokenIssuer: Flow {
         guard let user = try transaction.user(stillProvenBy: authentication) else {
             throw Refusal.invalidGrant("the user or the credential has been disabled or removed")
         }
+        try request.count(.signIn, of: user.id)
         var grant = Grant(
             id: id, clientID: caller.client.id, scopes: permissions.scopes, resources: permissions.resources,
             authentication: authentication, createdAt: request.now,
