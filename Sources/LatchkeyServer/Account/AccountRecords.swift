@@ -2,6 +2,7 @@
 
 extension Credential {
     static let notFound = Refusal.notFound("the user has no such credential")
+    static let taken = Refusal(409, "credential_exists", "this credential is registered already")
 
     static func checkedName(_ text: String) throws -> String {
         try Label.checked(text, as: "the name", limit: 64)

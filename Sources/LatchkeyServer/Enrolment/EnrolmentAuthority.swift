@@ -59,7 +59,7 @@ struct EnrolmentAuthority: Sendable {
             throw Self.refusal("device_revoked", "the device has been revoked")
         }
         guard try transaction.insert(credential) else {
-            throw Refusal(409, "credential_exists", "this credential is registered already")
+            throw Credential.taken
         }
         try transaction.insert(
             request.audit(

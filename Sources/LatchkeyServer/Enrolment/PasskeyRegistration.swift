@@ -55,6 +55,7 @@ struct PasskeyRegistration: Flow {
         try await database.write { transaction in
             guard try transaction.spend(state.singleUse) else { throw Self.expired }
             try authority.add(credential, request: request, in: transaction)
+            guard !DecoyCredentials(services).contains(verified.credential.id) else { throw Credential.taken }
         }
         return .json(JSON.Object(["id": credential.id]), status: 201)
     }
@@ -92,7 +93,7 @@ struct PasskeyRegistration: Flow {
             await services.recordFailure(
                 request.audit(
                     .credentialRefused, user: authority.isNewUser ? nil : authority.user.id,
-                    ["kind": "webauthn", "reason": error.code.rawValue, "detail": error.reason.printable()]))
+                    ["kind": "webauthn", "reason": error.code.rawValue, "detail": error.reason.excerpt]))
             throw Refusal(400, "invalid_credential", error.reason).adding(["reason": error.code.rawValue])
         }
     }

@@ -31,7 +31,7 @@ struct InstanceFailure: Error {
         request.audit(
             event, client: clientID,
             [
-                "reason": cause.code.rawValue, "detail": cause.reason.printable(), "path": request.path,
+                "reason": cause.code.rawValue, "detail": cause.reason.excerpt, "path": request.path,
                 "device_id": deviceID,
             ])
     }

@@ -15,7 +15,9 @@ struct PasskeySignIn: Flow {
             let real = try await database.read { try $0.credentials(userID: $0.user(usernameKey: key)?.id ?? "") }
                 .compactMap(\.descriptor?.id)
             // Without transports, which decoys could not imitate.
-            options.allowCredentials = (real.isEmpty ? decoys(for: key) : real).map { CredentialDescriptor(id: $0) }
+            options.allowCredentials = (real.isEmpty ? DecoyCredentials(services).ids(for: key) : real).map {
+                CredentialDescriptor(id: $0)
+            }
         }
         return options
     }
@@ -38,7 +40,7 @@ struct PasskeySignIn: Flow {
                 request.audit(
                     .signInFailed, user: found?.1.id, client: client?.id,
                     [
-                        "method": "webauthn", "reason": reason, "detail": detail?.printable(),
+                        "method": "webauthn", "reason": reason, "detail": detail?.excerpt,
                         "credential_id": found?.0.id,
                     ]))
             return refusal
@@ -105,22 +107,16 @@ struct PasskeySignIn: Flow {
         options.timeoutMilliseconds = ChallengeSession.lifetime * 1000
         return options
     }
-
-    /// One or two IDs of usual lengths, always the same for a name.
-    private func decoys(for usernameKey: String) -> [[UInt8]] {
-        let dice = services.tagger.tag("decoy shape", usernameKey).map(Int.init)
-        return (0..<(dice[0] < 64 ? 2 : 1)).map { index in
-            let bytes = ["a", "b"].flatMap { services.tagger.tag("decoy", usernameKey, String(index), $0) }
-            return Array(bytes.prefix([16, 20, 32, 48, 64][dice[index + 1] % 5]))
-        }
-    }
 }
 
 extension Settings {
-    /// The issuer's own pages, and these clients' apps and sites. An iOS app writes the RP ID as its origin.
+    /// The issuer's own pages, and these clients' apps and sites. An iOS app writes the RP ID as its origin, and so
+    /// does any script on that site, so it is accepted only for a client that has such an app.
     func relyingParty(for clients: [Client]) -> RelyingParty {
         let apps = clients.filter(\.isFirstParty)
-        let appOrigins = (apps.isEmpty ? [] : ["https://" + site.relyingPartyID]) + apps.flatMap(\.webAuthnOrigins)
+        let appOrigins =
+            (apps.allSatisfy(\.iosBuilds.isEmpty) ? [] : ["https://" + site.relyingPartyID])
+            + apps.flatMap(\.webAuthnOrigins)
         return RelyingParty(id: site.relyingPartyID, origins: [site.issuer] + appOrigins)
     }
 }

@@ -41,7 +41,10 @@ extension RelyingParty {
             return VerifiedRegistration(
                 credential: CredentialRecord(
                     id: object.credential.id, userHandle: options.user.id,
-                    publicKey: object.credential.publicKey.encoded, signCount: object.data.signCount),
+
+                    // Encoded again, because the map that came may hold any amount of padding.
+                    publicKey: object.key.key.cose(algorithm: object.key.algorithm).encoded,
+                    signCount: object.data.signCount),
                 algorithm: object.key.algorithm, aaguid: object.aaguid, format: object.format,
                 attestation: attestation, modelName: modelName, isHardwareProtected: isHardware,
                 isUserVerified: object.data.flags.contains(.userVerified),

@@ -63,12 +63,15 @@ import Testing
     }
 
     @Test func theSignInPageTakesNoAppsOrigin() async throws {
-        let parent = try await TestServer(#""rp_id": "example.com""#)
+        let parent = try await TestServer(
+            #""rp_id": "example.com""#,
+            clients: #"{"client_id": "iphone", "first_party": true, "ios": {"team_id": "T", "bundle_id": "b"}}"#)
         let bob = try await parent.enrol("bob")
         bob.passkey.originOverride = "https://example.com"
         let browser = TestBrowser(parent)
         #expect(await browser.send(.post("/signin", json: try browser.assertion(bob))).error == "access_denied")
-        #expect(try await parent.signIn(bob).status == 200)
+        #expect(try await parent.signIn(bob, ["client_id": "iphone"]).status == 200)
+        #expect(try await parent.post("/authorize-challenge", parent.challengeAnswer(bob)).error == "access_denied")
     }
 
     @Test func aSessionEndsWithItsLifetimeOrTheNextSignIn() async throws {

@@ -14,7 +14,7 @@ struct Redirect: Sendable {
             await services.recordFailure(
                 request.audit(
                     .redirectRefused, client: client.id,
-                    ["sent": uri.printable(), "registered": client.redirectURIs.map(\.uri.text)]))
+                    ["sent": uri.excerpt, "registered": client.redirectURIs.map(\.uri.text)]))
             throw Refusal.invalidRequest(
                 "redirect_uri is not registered for this client; the server's log shows it beside those that are")
         }

@@ -63,7 +63,7 @@ struct ClientAttestation: Flow {
             return caller
         } catch let error as MalformedInput {
             await services.recordFailure(
-                request.audit(.clientRefused, client: caller.client.id, ["reason": error.reason]))
+                request.audit(.clientRefused, client: caller.client.id, ["reason": error.reason.excerpt]))
             throw Self.refusal("attestation_invalid", error.reason)
         }
     }

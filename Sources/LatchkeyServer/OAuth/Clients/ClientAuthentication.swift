@@ -47,7 +47,8 @@ struct ClientAuthentication: Flow {
             }
             return Caller(client: client)
         } catch let error as MalformedInput {
-            await services.recordFailure(request.audit(.clientRefused, client: client.id, ["reason": error.reason]))
+            await services.recordFailure(
+                request.audit(.clientRefused, client: client.id, ["reason": error.reason.excerpt]))
             throw Self.refusal(error.reason)
         }
     }
