@@ -29,18 +29,22 @@ struct AdminUsers: Flow {
                 }
                 return try action(user, request, transaction)
             }
-            return try await method == "GET" ? database.read(body) : database.write(body)
+            return try await method == "GET" ? database.read(body) : AdminAPI(services).write(for: request, body)
         }
     }
 
     private func create(_ request: Request) async throws -> HTTPResponse {
         let body = try request.json()
-        try body.refuseMembers(otherThan: ["username", "display_name", "email", "external_id"])
-        let user = try User(
+        try body.refuseMembers(otherThan: ["username", "display_name", "email", "external_id", "admin"])
+        var user = try User(
             username: body.require("username", .string), displayName: body.optional("display_name", .string),
             email: body.optional("email", .string),
             externalID: body.optional("external_id", .string), origin: "admin", at: request.now)
-        try await database.write { try $0.create(user, request: request) }
+        user.isAdmin = try body.optional("admin", .bool) ?? false
+        try await AdminAPI(services).write(for: request) { [user] transaction in
+            try transaction.create(user, request: request)
+            if user.isAdmin { try transaction.insert(request.audit(.roleGranted, user: user.id)) }
+        }
         return .json(user.summary, status: 201)
     }
 
@@ -53,17 +57,43 @@ struct AdminUsers: Flow {
                 return (try transaction.user(usernameKey: Username.key(name)).map { [$0] } ?? [], nil)
             }
             if let id = query["external_id"] { return (try transaction.user(externalID: id).map { [$0] } ?? [], nil) }
+            let onlyAdmins = try query.number("admin", in: 1...1) != nil
+            let prefix = Username.key(query["search"] ?? query["prefix"] ?? "")
             let page = try transaction.users(
-                keyPrefix: Username.key(query["prefix"] ?? ""), after: query["after"] ?? "", limit: limit)
-            return (page, page.count == limit ? page.last?.usernameKey : nil)
+                keyPrefix: prefix, after: query["after"] ?? "", onlyAdmins: onlyAdmins, limit: limit)
+            // Those whom the prefix finds come on their own page.
+            let others = try Self.exactMatches(query["after"] == nil ? query["search"] : nil, in: transaction)
+                .filter { !$0.usernameKey.utf8.starts(with: prefix.utf8) && ($0.isAdmin || !onlyAdmins) }
+            return (others + page, page.count == limit ? page.last?.usernameKey : nil)
         }
         return .json(JSON.Object(["users": users.map(\.summary), "next": next]))
     }
 
+    private static func exactMatches(_ search: String?, in transaction: Transaction) throws -> [User] {
+        guard let text = search?.trimmed, !text.isEmpty else { return [] }
+        let named = try [transaction.user(id: text), transaction.user(externalID: text)].compactMap { $0 }
+        var seen = Set<String>()
+        return try (named + transaction.users(email: text, limit: 100)).filter { seen.insert($0.id).inserted }
+    }
+
+    /// So that a slip in the console cannot shut its last user out.
+    private func refuseOwnAccount(_ user: User, _ request: Request, _ transaction: Transaction) throws {
+        guard try ConsoleAccess(services).admin(of: request, in: transaction)?.id == user.id else { return }
+        throw Refusal(409, "own_account", "you cannot do this to your own account; ask another admin, or use the CLI")
+    }
+
     private func update(_ user: User, _ request: Request, _ transaction: Transaction) throws -> HTTPResponse {
         let body = try request.json()
-        try body.refuseMembers(otherThan: ["disabled"])
+        try body.refuseMembers(otherThan: ["disabled", "admin"])
         var user = user
+        if body["disabled"] == .bool(true) || body["admin"] == .bool(false) {
+            try refuseOwnAccount(user, request, transaction)
+        }
+        if let isAdmin = try body.optional("admin", .bool), isAdmin != user.isAdmin {
+            user.isAdmin = isAdmin
+            try transaction.setAdmin(isAdmin, userID: user.id)
+            try transaction.insert(request.audit(isAdmin ? .roleGranted : .roleRemoved, user: user.id))
+        }
         if let isDisabled = try body.optional("disabled", .bool), isDisabled != user.isDisabled {
             user.isDisabled = isDisabled
             try transaction.setDisabled(isDisabled, userID: user.id)
@@ -73,6 +103,7 @@ struct AdminUsers: Flow {
     }
 
     private func delete(_ user: User, _ request: Request, _ transaction: Transaction) throws -> HTTPResponse {
+        try refuseOwnAccount(user, request, transaction)
         try transaction.deleteUser(id: user.id)
         try transaction.insert(request.audit(.userDeleted, user: user.id))
         return .noContent
@@ -80,7 +111,7 @@ struct AdminUsers: Flow {
 
     private func invite(_ user: User, _ request: Request, _ transaction: Transaction) throws -> HTTPResponse {
         let body = try request.json()
-        try body.refuseMembers(otherThan: ["client_id"])
+        try body.refuseMembers(otherThan: ["client_id", "qr"])
         guard !user.isDisabled else { throw Refusal(409, "user_disabled", "the user is disabled; enable them first") }
         let clientID = try body.optional("client_id", .string).map { id in
             guard let client = settings.client(id: id), client.isFirstParty else {
@@ -88,9 +119,11 @@ struct AdminUsers: Flow {
             }
             return client.id
         }
-        return .json(
-            try Invitations(services).invite(user.id, clientID: clientID, request: request, in: transaction),
-            status: 201)
+        let wantsCode = try body.optional("qr", .bool) == true
+        var invitation = try Invitations(services).invite(
+            user.id, clientID: clientID, request: request, in: transaction)
+        if wantsCode { invitation["qr"] = invitation["link"]?.string.flatMap(QRCode.init)?.rows.json }
+        return .json(invitation, status: 201)
     }
 
     private func cancelInvitations(_ user: User, _ request: Request, _ transaction: Transaction) throws -> HTTPResponse
@@ -101,10 +134,7 @@ struct AdminUsers: Flow {
     }
 
     private func credentials(_ user: User, _: Request, _ transaction: Transaction) throws -> HTTPResponse {
-        let credentials = try transaction.credentials(userID: user.id).map {
-            $0.summary.merging(JSON.Object(["sign_count": $0.signCount, "details": $0.details]))
-        }
-        return .json(JSON.Object(["credentials": credentials]))
+        .json(JSON.Object(["credentials": try transaction.credentials(userID: user.id).map(\.adminSummary)]))
     }
 
     private func removeCredential(_ user: User, _ request: Request, _ transaction: Transaction) throws -> HTTPResponse {
@@ -124,14 +154,5 @@ struct AdminUsers: Flow {
         try transaction.endGrant(
             id: request[pathValue: "grant_id"], userID: user.id, because: "ended_by_admin", request: request)
         return .noContent
-    }
-}
-
-extension User {
-    var summary: JSON.Object {
-        JSON.Object([
-            "id": id, "username": username, "display_name": displayName, "email": email, "external_id": externalID,
-            "origin": origin, "disabled": isDisabled, "created_at": createdAt,
-        ])
     }
 }

@@ -47,7 +47,8 @@ extension Server {
         let request = Request(incoming, trustedProxies: [], now: services.clock.now.unixSeconds)
         return try await services.database.write { [services] transaction in
             if try transaction.property(.firstUserID) == nil, try transaction.users(limit: 1).isEmpty {
-                let user = try User(username: "admin", origin: "admin", at: request.now)
+                var user = try User(username: "admin", origin: "admin", at: request.now)
+                user.isAdmin = true
                 try transaction.create(user, request: request)
                 try transaction.setProperty(.firstUserID, to: user.id)
             }

@@ -7,11 +7,13 @@ package struct User: Sendable, Equatable {
     package var displayName: String?
     package var email: String?
     package var externalID: String?
-    /// Who made the account: `admin`, `signup`, or a trusted issuer's URL.
+    /// Who made the account: `admin`, `signup`, `import`, or a trusted issuer's URL.
     package let origin: String
     /// The trusted issuer's `sub` for this user.
     package var originSubject: String?
     package var isDisabled = false
+    /// May enter the console.
+    package var isAdmin = false
     package let createdAt: Int64
 
     package init(id: String, username: String, usernameKey: String, origin: String, createdAt: Int64) {
@@ -33,6 +35,7 @@ extension User: Record {
         externalID = try row["external_id"]
         originSubject = try row["origin_subject"]
         isDisabled = try row["disabled"]
+        isAdmin = try row["admin"]
     }
 }
 
@@ -42,9 +45,10 @@ extension Transaction {
         try run(
             """
             INSERT INTO users (id, username, username_key, display_name, email, external_id, origin, origin_subject,
-                disabled, created_at)
+                disabled, admin, created_at)
             VALUES (\(user.id), \(user.username), \(user.usernameKey), \(user.displayName), \(user.email),
-                \(user.externalID), \(user.origin), \(user.originSubject), \(user.isDisabled), \(user.createdAt))
+                \(user.externalID), \(user.origin), \(user.originSubject), \(user.isDisabled), \(user.isAdmin),
+                \(user.createdAt))
             ON CONFLICT DO NOTHING
             """)
     }
@@ -65,13 +69,21 @@ extension Transaction {
         try first("SELECT * FROM users WHERE origin = \(origin) AND origin_subject = \(subject)")
     }
 
+    /// Addresses are not unique, and are compared without the case of their ASCII letters.
+    package func users(email: String, limit: Int64) throws -> [User] {
+        try all("SELECT * FROM users WHERE lower(email) = lower(\(email)) LIMIT \(limit)")
+    }
+
     /// A page in the order of usernames. `after` is the last key of the page before.
-    package func users(keyPrefix: String = "", after: String = "", limit: Int64) throws -> [User] {
-        try all(
+    package func users(keyPrefix: String = "", after: String = "", onlyAdmins: Bool = false, limit: Int64) throws
+        -> [User]
+    {
+        let role: SQL = onlyAdmins ? "AND admin = 1" : ""
+        return try all(
             """
             SELECT * FROM users
             WHERE username_key >= \(keyPrefix) AND username_key < \(keyPrefix + "\u{10FFFF}") AND username_key > \(after)
-            ORDER BY username_key LIMIT \(limit)
+            \(role) ORDER BY username_key LIMIT \(limit)
             """)
     }
 
@@ -82,6 +94,10 @@ extension Transaction {
         for table: SQL in ["grants", "sessions", "invitations"] {
             try run("DELETE FROM \(table) WHERE user_id = \(userID)")
         }
+    }
+
+    package func setAdmin(_ isAdmin: Bool, userID: String) throws {
+        try run("UPDATE users SET admin = \(isAdmin) WHERE id = \(userID)")
     }
 
     package func deleteUser(id: String) throws {

@@ -1,0 +1,29 @@
+/// The clients of the settings file, with what the server derives from each. It shows no secret.
+struct ClientList: Flow {
+    let services: Services
+
+    var routes: [Route] { [AdminAPI(services).route("GET", "/clients", list)] }
+
+    private func list(_: Request) -> HTTPResponse {
+        let site = settings.site
+        return .json(
+            JSON.Object([
+                "issuer": site.issuer, "rp_id": site.relyingPartyID, "uaf_app_id": site.uafAppID,
+                "link_origin": site.linkOrigin, "clients": settings.clients.map(summary),
+            ]))
+    }
+
+    private func summary(of client: Client) -> JSON.Object {
+        let origins = client.isFirstParty ? [services.issuer] + client.webAuthnOrigins : []
+        return JSON.Object([
+            "client_id": client.id, "client_name": client.name,
+            "type": client.isConfidential ? "confidential" : "native", "first_party": client.isFirstParty,
+            "require_dpop": client.requiresDPoP, "require_attestation": client.requiresAttestation,
+            "grant_types": client.grantTypes.map(\.rawValue), "redirect_uris": client.redirectURIs.map(\.uri.text),
+            "scopes": client.scopes, "resources": client.resources, "ios_app_ids": client.iosBuilds.map(\.appID),
+            "android_packages": client.androidBuilds.map(\.package), "webauthn_origins": origins,
+            "uaf_facets": [services.issuer] + client.uafFacets.map(\.description),
+            "warnings": client.warnings(onLoopback: settings.site.isLoopback),
+        ])
+    }
+}
