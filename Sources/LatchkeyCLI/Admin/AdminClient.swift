@@ -3,6 +3,12 @@ import LatchkeyServer
 
 /// Calls a running server's admin API, with the token from the environment or the data folder.
 struct AdminClient: Sendable {
+    /// The server said no.
+    struct Refusal: Error, CustomStringConvertible {
+        let code: String?
+        let description: String
+    }
+
     static let options = [
         SettingsOptions.config, SettingsOptions.data, SettingsOptions.issuer,
         Option("ca-file", "FILE", summary: "Also trust the certificates in this PEM file."), .json,
@@ -12,7 +18,7 @@ struct AdminClient: Sendable {
     private let token: String
     private let transport: SystemTransport
 
-    init(_ invocation: Invocation) throws {
+    init(_ invocation: Invocation, timeout: Duration? = nil) throws {
         let settings = try invocation.settings()
         issuer = settings.site.issuer
         do {
@@ -22,6 +28,7 @@ struct AdminClient: Sendable {
         }
         var transportSettings = SystemTransport.Settings()
         transportSettings.extraRootsFile = invocation.value("ca-file")
+        if let timeout { transportSettings.timeout = timeout }
         transport = SystemTransport(transportSettings)
     }
 
@@ -34,17 +41,30 @@ struct AdminClient: Sendable {
             body: Data(body?.json.serialized ?? []))
         let response: HTTPResponse
         do {
-            response = try await transport.send(request)
+            response = try await send(request)
         } catch let error as TransportError {
             throw CommandFailure("no answer from \(issuer): \(error). Is the server running there?")
         }
         let reply = response.status == 204 ? JSON.Object() : try? JSON.Object(parsing: response.body)
         guard (200..<300).contains(response.status), let reply else {
-            throw CommandFailure(
-                reply?["error_description"]?.string
+            throw Refusal(
+                code: reply?["error"]?.string,
+                description: reply?["error_description"]?.string
                     ?? "\(issuer) answered with status \(response.status), and not as Latchkey does")
         }
         return reply
+    }
+
+    /// Waits out a rate limit, under which the server has done nothing yet.
+    private func send(_ request: HTTPRequest) async throws -> HTTPResponse {
+        for _ in 0..<5 {
+            let response = try await transport.send(request)
+            guard response.status == 429, let seconds = response.headers["Retry-After"].flatMap({ UInt8($0) }),
+                seconds <= 60
+            else { return response }
+            try await Task.sleep(for: .seconds(max(seconds, 1)))
+        }
+        return try await transport.send(request)
     }
 
     /// Follows `next` from page to page, for up to `limit` items.
@@ -75,6 +95,19 @@ struct AdminClient: Sendable {
                 "\(name) is one user's name and another's external ID; give the ID from 'latchkey user list'")
         }
         return id
+    }
+}
+
+extension Invocation {
+    /// Prints records as a table, or with `--csv` as CSV with these members, or with `--json` as they are.
+    func report(_ records: [JSON.Object], as member: String, csv members: [String], table: [[String]]) throws {
+        guard !has("csv") || !has("json") else { throw UsageError("give either --csv or --json") }
+        var json = JSON.Object()
+        json[member] = records.json
+        let cells = { (record: JSON.Object) in
+            members.map { $0 == "time" || $0.hasSuffix("_at") ? record.timeCell($0) : record.cell($0) }
+        }
+        report(json, text: has("csv") ? CSV.text([members] + records.map(cells)) : Terminal.table(table))
     }
 }
 

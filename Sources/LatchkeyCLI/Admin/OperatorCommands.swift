@@ -7,8 +7,14 @@ enum OperatorCommands {
             options: [
                 Option("user", "USER", summary: "Only this user's events."),
                 Option("event", "NAME", summary: "Only events of this name."),
-                Option("limit", "N", summary: "How many to show. Default: 50"),
+                Option("limit", "N", summary: "How many to show. Default: 50"), CSV.option,
             ] + AdminClient.options, run: audit),
+        Command(
+            name: "clients", summary: "Show the clients, with the origins and facets that are derived for each.",
+            options: AdminClient.options, run: clients),
+        Command(
+            name: "stats", summary: "Count sign-ins by day, failures by reason and devices by platform.",
+            options: [Option("days", "N", summary: "From 1 to 90. Default: 30")] + AdminClient.options, run: statistics),
         Command(
             name: "rotate-keys", summary: "Publish new signing keys, which take over ten minutes later.",
             options: [
@@ -31,9 +37,42 @@ enum OperatorCommands {
         let rows = records.map { record in
             [record.timeCell("time")] + ["event", "user_id", "client_id", "address", "details"].map(record.cell)
         }
-        invocation.report(
-            JSON.Object(["records": records]),
-            text: Terminal.table([["TIME", "EVENT", "USER", "CLIENT", "ADDRESS", "DETAILS"]] + rows))
+        try invocation.report(
+            records, as: "records", csv: ["time", "event", "user_id", "username", "client_id", "address", "details"],
+            table: [["TIME", "EVENT", "USER", "CLIENT", "ADDRESS", "DETAILS"]] + rows)
+    }
+
+    @Sendable private static func clients(_ invocation: Invocation) async throws {
+        let reply = try await AdminClient(invocation).call("GET", "/clients")
+        let tables = try ([reply] + reply.require("clients", .list(of: .object))).map { object in
+            let rows = object.members.filter { $0.name != "clients" }.flatMap { name, value in
+                (value.array ?? [value]).enumerated().map { [$0 == 0 ? name : "", $1.string ?? $1.jsonText] }
+            }
+            return Terminal.table(rows)
+        }
+        invocation.report(reply, text: tables.joined(separator: "\n\n"))
+    }
+
+    @Sendable private static func statistics(_ invocation: Invocation) async throws {
+        let days = try invocation.value("days", as: "from 1 to 90") {
+            Int($0).flatMap { (1...90).contains($0) ? $0 : nil }
+        }
+        let reply = try await AdminClient(invocation).call("GET", "/statistics", query: ["days": days.map(String.init)])
+        let list = { (name: String) in try reply.require(name, .list(of: .object)) }
+        let byDay = try list("days").map {
+            [String($0.timeCell("start").prefix(10)), $0.cell("succeeded"), $0.cell("failed")]
+        }
+        let byReason = try list("failures").map { [$0.cell("reason"), $0.cell("count")] }
+        let byPlatform = try list("devices").map { [$0.cell("platform"), $0.cell("count")] }
+        let tables: [[[String]]] = [
+            [["USERS"], [reply.cell("users")]], [["DAY (UTC)", "SIGN-INS", "FAILURES"]] + byDay,
+            [["REASON", "FAILURES"]] + byReason, [["PLATFORM", "DEVICES"]] + byPlatform,
+        ]
+        let capped = try reply.require("capped", .list(of: .string))
+        if !capped.isEmpty {
+            Terminal.note("Counting stopped at its limit for: " + capped.joined(separator: ", ").printable())
+        }
+        invocation.report(reply, text: tables.map(Terminal.table).joined(separator: "\n\n"))
     }
 
     @Sendable private static func rotateKeys(_ invocation: Invocation) async throws {

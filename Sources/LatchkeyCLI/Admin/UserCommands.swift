@@ -8,9 +8,14 @@ enum UserCommands {
                 Option("display-name", "NAME", summary: "The name that people see."),
                 Option("email", "ADDRESS", summary: "The user's e-mail address."),
                 Option("external-id", "ID", summary: "Your own ID for the user."),
+                Option("admin", summary: "Let the user enter the console."),
             ] + AdminClient.options, run: add),
         Command(
-            name: "list", summary: "List users.", operands: ["[PREFIX]"], options: AdminClient.options, run: list),
+            name: "list", summary: "List users, or find them by the start of a username, an e-mail address or an ID.",
+            operands: ["[SEARCH]"],
+            options: [Option("admins", summary: "Only those who may enter the console."), CSV.option]
+                + AdminClient.options,
+            run: list),
         onUser("show", "Show a user, with their credentials and grants.", run: show),
         onUser(
             "invite", "Make a link with which a user adds a credential.",
@@ -22,6 +27,19 @@ enum UserCommands {
         onUser(
             "delete", "Delete a user, with their credentials and grants.",
             options: [Option("yes", summary: "Do not ask first.")], run: delete),
+        onUser("promote", "Give a user the admin role, which opens the console.") {
+            try await setAdmin(true, $0, $1, $2)
+        },
+        onUser("demote", "Take the admin role away.") { try await setAdmin(false, $0, $1, $2) },
+        onUser(
+            "revoke", "Remove one of a user's credentials or grants, or cancel their invitations.",
+            options: [
+                Option("credential", "ID", summary: "Remove this credential, and end what was signed in with it."),
+                Option("grant", "ID", summary: "Sign this app out."),
+                Option("invitations", summary: "Cancel the links that have not been used."),
+            ], run: revoke),
+        onUser("export", "Print all that is stored about a user, as JSON.", run: export),
+        ImportCommand.command,
     ]
 
     /// A command whose operand is a username, an ID or an external ID. `run` gets that user's path in the API.
@@ -40,23 +58,25 @@ enum UserCommands {
         let body = JSON.Object([
             "username": invocation.operands[0], "display_name": invocation.value("display-name"),
             "email": invocation.value("email"),
-            "external_id": invocation.value("external-id"),
+            "external_id": invocation.value("external-id"), "admin": invocation.has("admin"),
         ])
         let user = try await AdminClient(invocation).call("POST", "/users", body: body)
         invocation.report(user, text: "Added \(user.cell("username").printable()) (\(user.cell("id"))).")
     }
 
     @Sendable private static func list(_ invocation: Invocation) async throws {
-        let users = try await AdminClient(invocation).items(
-            "users", at: "/users", query: ["prefix": invocation.operands.first], cursor: "after")
+        let query: Form = ["search": invocation.operands.first, "admin": invocation.has("admins") ? "1" : nil]
+        let users = try await AdminClient(invocation).items("users", at: "/users", query: query, cursor: "after")
         let rows = users.map {
             [
                 $0.cell("id"), $0.cell("username"), $0.cell("display_name"),
-                $0["disabled"]?.bool == true ? "disabled" : "active",
+                $0["disabled"]?.bool == true ? "disabled" : "active", $0["admin"]?.bool == true ? "admin" : "",
             ]
         }
-        invocation.report(
-            JSON.Object(["users": users]), text: Terminal.table([["ID", "USERNAME", "NAME", "STATE"]] + rows))
+        try invocation.report(
+            users, as: "users",
+            csv: ["id", "username", "display_name", "email", "external_id", "disabled", "admin", "created_at"],
+            table: [["ID", "USERNAME", "NAME", "STATE", "ROLE"]] + rows)
     }
 
     @Sendable private static func show(_ invocation: Invocation, _ admin: AdminClient, _ path: String) async throws {

@@ -1,0 +1,181 @@
+"""The console in Chromium."""
+
+import contextlib
+import json
+import re
+import sqlite3
+import subprocess
+
+import pytest
+from instances.app import App, settings
+from instances.phones import AndroidPhone, Certified
+from instances.test_story import sign_in
+from selenium.webdriver.common.by import By
+from support.passkey import Passkey
+from support.server import wait_until
+
+HOSTILE = '<img src=x onerror="alert(1)">{{brand}}'
+
+
+def enter(server, browser):
+    """Takes the first user of a new server into the console."""
+    browser.enrol(wait_until(lambda: re.search(r"http\S+#\S+", server.output), "the first link")[0])
+    browser.forget_cookies()
+    browser.open(f"{server.issuer}/admin")
+    browser.sign_in()
+    browser.see("Sign-ins by day")
+    return browser
+
+
+@pytest.fixture
+def console(server, browser):
+    return enter(server, browser)
+
+
+def find(browser, selector):
+    return browser.driver.find_elements(By.CSS_SELECTOR, selector)
+
+
+def confirm(browser, button, answer):
+    browser.click(button)
+    wait_until(lambda: find(browser, "dialog[open]"), "the question")
+    browser.click(answer)
+
+
+def test_others_are_turned_away(server, browser):
+    browser.enrol(server.invite("ada")["link"])
+    browser.forget_cookies()
+    browser.open(f"{server.issuer}/admin")
+    browser.sign_in()
+    browser.see("This page is for administrators")
+
+
+def test_charts_and_clients(server, console):
+    stranger = Passkey(server)
+    stranger.user_handle = "AQ"
+    with pytest.raises(KeyError):
+        stranger.sign_in()
+    console.driver.refresh()
+    console.see("Unknown credential")
+    for kind in ("succeeded", "failed"):
+        assert max(bar.rect["height"] for bar in find(console, f".chart .{kind}")) > 20
+    console.click("Clients")
+    console.see("http://127.0.0.1/callback")
+    console.see("UAF facets")
+
+
+def test_a_shared_device_is_revoked_for_one_user_or_for_all(serve, browser, tmp_path):
+    root = Certified("CN=Test root")
+    server = serve(settings(root, tmp_path))
+    app, (ada, grace) = (
+        App(server.http, server.issuer, AndroidPhone(root)).start(),
+        map(server.invite, ["ada", "grace"]),
+    )
+    for user in (ada, grace):
+        sign_in(app, server, Passkey(server).register(user["token"]))
+
+    def device():
+        return server.admin("GET", "/devices").json()["devices"][0]
+
+    enter(server, browser).see("Android")
+    browser.open(f"{server.issuer}/admin#/users/{ada['id']}")
+    browser.see(f"Attestation: {device()['attestation']}")
+    assert server.admin("GET", f"/users/{ada['id']}/export").json()["devices"][0]["id"] == device()["id"]
+    label = f"Revoke: {device()['name'] or 'Android device'}"
+    confirm(browser, label, "Revoke")
+    browser.see("Device revoked by admin")
+    assert (device()["user_ids"], device().get("revoked_at")) == ([grace["id"]], None)
+    browser.click("Devices")
+    confirm(browser, label, "Revoke")
+    browser.see("The device was revoked")
+    assert device()["revoked_at"]
+    assert server.admin("GET", "/statistics").json()["devices"] == []
+
+
+def test_finding_users(server, console):
+    for number in range(30):
+        server.admin("POST", "/users", {"username": f"user{number:02}", "email": f"{number}@example.com"})
+    console.click("Users")
+    console.see("user23")
+    assert "user24" not in console.text
+    console.click("Show more")
+    console.see("user29")
+    console.type("search", "7@example.com\n")
+    wait_until(lambda: "user07" in console.text and "user08" not in console.text, "the search")
+
+
+def test_a_users_life(server, console, tmp_path):
+    console.click("Users")
+    console.click("Add a user")
+    console.type("username", "ada")
+    console.type("display_name", HOSTILE + "\n")
+    console.see("The user was added")
+    assert find(console, "h1")[0].text == HOSTILE
+
+    console.click("Invite")
+    link = wait_until(lambda: find(console, "#link"), "the invitation")[0].get_attribute("value")
+    find(console, ".qr")[0].screenshot(str(tmp_path / "code.png"))
+    scanned = subprocess.run(
+        ["zbarimg", "--quiet", "--raw", "--nodbus", tmp_path / "code.png"], capture_output=True, text=True
+    )
+    assert scanned.stdout.strip() == link
+    find(console, "#link")[0].send_keys("\n")
+    wait_until(lambda: not find(console, "dialog[open]"), "the dialog to close")
+    passkey = Passkey(server).register(link.split("#")[1])
+    passkey.sign_in()
+
+    console.driver.refresh()
+    console.see("Attestation: none")
+    console.driver.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
+    console.click("Export")
+    [saved] = wait_until(lambda: [path for path in tmp_path.glob("user-*.json") if path.stat().st_size], "the download")
+    assert json.loads(saved.read_text())["user"]["display_name"] == HOSTILE
+
+    console.click("Invite")
+    console.click("Cancel unused invitations")
+    console.see("invitations were cancelled")
+    console.click("Sign out: Latchkey CLI")
+    console.see("No app is signed in")
+    confirm(console, "Revoke: Passkey", "Cancel")
+    passkey.sign_in()
+    confirm(console, "Revoke: Passkey", "Revoke")
+    console.see("Credential removed by admin")
+    confirm(console, "Make admin", "Make admin")
+    console.click("Remove admin role")
+    confirm(console, "Disable", "Disable")
+    console.see("User disabled by admin")
+    console.click("Enable")
+    confirm(console, "Delete", "Delete")
+    console.see("The user was deleted")
+    console.click("Activity")
+    console.see("User deleted by admin")
+
+
+def test_a_change_asks_for_the_passkey_again_and_a_lost_role_ends_the_visit(server, console):
+    ada = server.invite("ada")
+    with contextlib.closing(sqlite3.connect(server.folder / "data/latchkey.sqlite")) as database, database:
+        database.execute("UPDATE sessions SET authentication = json_set(authentication, '$.time', unixepoch() - 600)")
+    console.open(f"{server.issuer}/admin#/users/{ada['id']}")
+    confirm(console, "Disable", "Disable")
+    console.see("The user was disabled")
+    assert len(server.admin("GET", "/audit?event=signin.succeeded").json()["records"]) == 2
+
+    server.command("user", "demote", "admin")
+    console.click("Enable")
+    console.see("This page is for administrators")
+    assert server.admin("GET", f"/users/{ada['id']}").json()["disabled"]
+
+
+def test_every_page_fits_a_phone(server, console):
+    ada = server.invite("a" * 128, email="e" * 200 + "@example.com")
+    Passkey(server).register(ada["token"]).sign_in()
+    metrics = {"width": 340, "height": 700, "deviceScaleFactor": 1, "mobile": False}
+    console.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+    pages = {"users": "Add a user", f"users/{ada['id']}": "History", "devices": "The phones", "clients": "RP ID"}
+    try:
+        for page, text in (pages | {"activity": "audit trail", "overview": "by day"}).items():
+            console.open(f"{server.issuer}/admin#/{page}")
+            console.see(text)
+            assert console.driver.execute_script("return document.documentElement.scrollWidth") <= 340, page
+    finally:
+        console.driver.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
