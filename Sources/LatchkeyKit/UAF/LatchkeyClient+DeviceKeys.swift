@@ -31,13 +31,7 @@ extension LatchkeyClient {
     ///
     /// It is the way out of a forgotten PIN. Where the user can still sign in, use `Account.removeDeviceKey`.
     public func forgetDeviceKeys(_ key: DeviceKey, of username: String? = nil) async throws {
-        let agent = UAFAgent(key, of: self)
-        for authenticator in agent.uaf.authenticators {
-            for held in try await authenticator.registrations(appID: agent.appID)
-            where username.map({ held.username?.isSameBytes(as: $0) == true }) ?? true {
-                try await authenticator.deregister(appID: agent.appID, keyID: held.keyID)
-            }
-        }
+        try await UAFAgent(key, of: self).forgetKeys(of: username)
     }
 }
 

@@ -3,14 +3,12 @@ struct UAFAgent: Sendable {
     typealias Send = @Sendable (HTTPRequest) async throws -> HTTPResponse
 
     let client: LatchkeyClient
-    let uaf: UAFClient
+    var uaf: UAFClient
     private let caller: UAFCaller
 
     init(_ key: DeviceKey, of client: LatchkeyClient) {
         let (store, options) = (client.sessions.store, client.options)
-        // A key works only with the client that enrolled it, so clients that share a store must not see each other's.
-        let slot = [client.provider.issuer.text, client.clientID].json.serialized.sha256.prefix(8).hex
-        let state = PrefixedStore(prefix: slot + ".", store: store)
+        let state = PrefixedStore(prefix: client.deviceSlot + ".", store: store)
         let storage = DeviceKey.Storage(
             keys: options.keyStore ?? SoftwareKeyStore(storage: store), state: state, clock: options.clock)
         self.client = client
@@ -36,11 +34,23 @@ struct UAFAgent: Sendable {
         return all
     }
 
+    /// Nil stands for every account.
+    func forgetKeys(of username: String?) async throws {
+        for authenticator in uaf.authenticators {
+            for held in try await authenticator.registrations(appID: appID)
+            where username.map({ held.username?.isSameBytes(as: $0) == true }) ?? true {
+                try await authenticator.deregister(appID: appID, keyID: held.keyID)
+            }
+        }
+    }
+
     /// Answers a request that came inside `reply`, and binds the answer to that reply's connection.
-    func respond(to request: String, in reply: HTTPResponse, account: String?) async throws -> UAFMessage {
+    func respond(
+        to request: String, in reply: HTTPResponse, as operation: UAFOperation = .authentication, account: String?
+    ) async throws -> UAFMessage {
         // Anything else would let a server's "sign in" make or delete keys.
-        guard (try? UAFRequest(message: request))?.header.operation == .authentication else {
-            throw LatchkeyError(.malformed, "the server's UAF request is not an authentication")
+        guard (try? UAFRequest(message: request))?.header.operation == operation else {
+            throw LatchkeyError(.malformed, "the server's UAF request is of another operation")
         }
         return try await uaf.processUAFOperation(
             UAFMessage(request), from: caller,
@@ -97,6 +107,11 @@ private final class ProfileTransport: HTTPTransport {
         lastReply.withLock { $0 = reply }
         return reply
     }
+}
+
+extension LatchkeyClient {
+    /// A key works only with the client that enrolled it, so clients that share a store must not see each other's.
+    var deviceSlot: String { [provider.issuer.text, clientID].json.serialized.sha256.prefix(8).hex }
 }
 
 private struct PrefixedStore: StateStore {

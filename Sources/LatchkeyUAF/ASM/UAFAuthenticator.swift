@@ -18,12 +18,16 @@ public protocol UAFAuthenticator: Sendable {
     /// The server has accepted this key. By default nothing happens.
     func confirm(appID: String, keyID: [UInt8]) async throws
 
+    /// Forgets the keys that can never sign again, without asking the user. By default nothing happens.
+    func discardUnusableKeys(appID: String) async throws
+
     /// Deletes a key, or with nil every key of the AppID. A key that is not there is no error.
     func deregister(appID: String, keyID: [UInt8]?) async throws
 }
 
 extension UAFAuthenticator {
     public func confirm(appID: String, keyID: [UInt8]) async throws {}
+    public func discardUnusableKeys(appID: String) async throws {}
 }
 
 /// What an authenticator needs for one registration or authentication.

@@ -87,6 +87,9 @@ public struct AppSecretAuthenticator: UAFAuthenticator {
         try await vault.confirm(appID: appID, keyID: keyID)
     }
 
+    /// A lockout has destroyed the keys, so this ends it.
+    public func discardUnusableKeys(appID: String) async throws { try await vault.discardUnusable(appID: appID) }
+
     public func deregister(appID: String, keyID: [UInt8]?) async throws {
         try await vault.deregister(appID: appID, keyID: keyID)
     }

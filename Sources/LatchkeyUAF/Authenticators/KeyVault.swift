@@ -39,6 +39,18 @@ struct KeyVault: Sendable {
         }
     }
 
+    /// Those whose private key is gone, and those made under another `enrolment` where that is known.
+    func discardUnusable(appID: String, enrolment: [UInt8]? = nil) async throws {
+        try await item.locked { ring in
+            var unusable = Set<[UInt8]>()
+            for entry in ring.entries where entry.appID.isSameBytes(as: appID) {
+                let isGone = try await keys.key(named: entry.keyName) == nil
+                if isGone || enrolment ?? entry.enrolment != entry.enrolment { unusable.insert(entry.keyID) }
+            }
+            if !unusable.isEmpty { try await remove(from: &ring) { unusable.contains($0.keyID) } }
+        }
+    }
+
     func removeAll() async throws {
         try await item.locked { try await remove(from: &$0) { _ in true } }
     }

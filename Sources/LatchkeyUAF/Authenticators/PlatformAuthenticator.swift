@@ -66,6 +66,10 @@ public struct PlatformAuthenticator: UAFAuthenticator {
         try await vault.confirm(appID: appID, keyID: keyID)
     }
 
+    public func discardUnusableKeys(appID: String) async throws {
+        try await vault.discardUnusable(appID: appID, enrolment: try? await enrolment())
+    }
+
     public func deregister(appID: String, keyID: [UInt8]?) async throws {
         try await vault.deregister(appID: appID, keyID: keyID)
     }

@@ -1,0 +1,51 @@
+// A Latchkey server's account routes. They need the scope `account`, and changes throw `stepUpRequired` unless the
+// sign-in is recent.
+extension Account {
+    /// A device on which the user has enrolled, or signed in with an attested app.
+    public struct Device: Sendable, Identifiable {
+        public let id: String
+        public let name: String?
+        /// Such as `ios` or `android`.
+        public let platform: String?
+        public let createdAt: Date
+        public let lastSeenAt: Date?
+        /// Whether this sign-in was made on it.
+        public let isCurrent: Bool
+
+        init(_ json: JSON.Object) throws {
+            id = try json.require("id", .string)
+            name = try json.optional("name", .string)
+            platform = try json.optional("platform", .string)
+            createdAt = try Date(unixSeconds: json.require("created_at", .numericDate))
+            lastSeenAt = try json.optional("last_seen_at", .numericDate).map(Date.init(unixSeconds:))
+            isCurrent = try json.optional("current", .bool) ?? false
+        }
+    }
+
+    /// The user's devices.
+    public func devices() async throws -> [Device] {
+        try await sendToProvider(HTTPRequest(url: client.provider.url("/account/api/devices"))).read("the devices") {
+            try $0.require("devices", .list(of: .object)).map(Device.init)
+        }
+    }
+
+    /// Ends a lost device's keys, sign-ins and pushes for this user, at once.
+    ///
+    /// The device with the user's last way in is refused, with the server error `last_credential`, unless `evenIfLast`.
+    public func revokeDevice(id: String, evenIfLast: Bool = false) async throws {
+        guard !["", ".", ".."].contains(id) else { throw LatchkeyError(.invalidConfiguration, "that is not an ID") }
+        let path = "/account/api/devices/" + Form.escape(id) + (evenIfLast ? "?confirm=last" : "")
+        try await sendToProvider(HTTPRequest(method: "DELETE", url: client.provider.url(path))).check("the revocation")
+    }
+
+    /// A link, good for five minutes, that enrols another phone for this user. Show it as a QR code.
+    ///
+    /// The device `replacing` is revoked when, and only when, the new phone has enrolled.
+    public func inviteNewPhone(replacing deviceID: String? = nil) async throws -> URL {
+        let request = HTTPRequest.post(
+            client.provider.url("/account/api/invitations"), json: JSON.Object(["replaces": deviceID]))
+        return try await sendToProvider(request).read("the invitation") {
+            try URL(checking: $0.require("link", .string))
+        }
+    }
+}

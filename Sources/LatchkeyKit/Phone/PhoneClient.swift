@@ -1,0 +1,119 @@
+/// The phone as the key: it enrols from a link, signs browsers in, and approves what a back end asks.
+///
+///     let phone = PhoneClient(client, key: .pin(prompts), name: "Ada's iPhone")
+///     let offer = try await phone.open(scannedText)
+///     if offer.kind == .approval, await confirm(offer.text) { try await offer.approve() }
+///
+/// It talks only to the client's issuer, whatever a link or a push says. Every call ends when its task is cancelled.
+/// What the server refuses is thrown as `LatchkeyError`, and what the user or an authenticator does as `UAFError`.
+public struct PhoneClient: Sendable {
+    let agent: UAFAgent
+    let channel: PhoneChannel
+    let state: PhoneState
+    let name: String?
+    let reportedID: String?
+
+    /// Touches neither the network nor the store.
+    ///
+    /// - Parameters:
+    ///   - name: What the user will know this device by. It is sent at enrolment; `rename` changes it later.
+    ///   - reportedID: On iOS, `identifierForVendor`. Nil reports a random UUID. It is a label, and may change.
+    public init(_ client: LatchkeyClient, key: DeviceKey, name: String? = nil, reportedID: String? = nil) {
+        agent = UAFAgent(key, of: client)
+        channel = PhoneChannel(client: client)
+        state = PhoneState(client: client)
+        self.name = name
+        self.reportedID = reportedID
+    }
+
+    /// Finds out what a scanned code, a tapped or pasted link, or a push asks for. It agrees to nothing.
+    ///
+    /// For a push, pass its member `latchkey`.
+    public func open(_ payload: String) async throws -> PhoneOffer {
+        guard let link = try? PhoneLink(parsing: payload) else {
+            guard let push = try await agent.client.readPush(payload), let id = push.offerID else {
+                throw LatchkeyError(
+                    .invalidInvitation, "the text is neither a Latchkey link nor a push for this device")
+            }
+            return try await open(id: id)
+        }
+        try await channel.checkIsOurs(link)
+        return try await open(.token(link.token))
+    }
+
+    /// Opens a sign-in or an approval by its ID. That of an approval is the back end's `auth_req_id`.
+    public func open(id: String) async throws -> PhoneOffer { try await open(.id(id)) }
+
+    /// Opens an invitation that the app got in another way than as a link: by its own login, a sign-up or a recovery.
+    public func open(_ invitation: Invitation) async throws -> PhoneOffer {
+        let token = try invitation.token(for: agent.client)
+        // Only a trusted issuer's JWT has a dot.
+        return try await open(token.utf8.contains(UInt8(ascii: ".")) ? .bearer(token) : .token(token))
+    }
+
+    /// Offers to enrol a user who is signed in. It needs the scope `account` and a recent sign-in.
+    public func openEnrolment(for account: Account) async throws -> PhoneOffer { try await open(.account(account)) }
+
+    /// What waits for an answer. Call it when the app comes to the front, and a lost push loses nothing.
+    public func pending() async throws -> PhoneInbox {
+        try await clearingIfDisowned {
+            try await send(.pending).read("the pending operations") { reply in
+                let operations = try reply.require("operations", .list(of: .object)).map(PhoneOperation.init(json:))
+                return try PhoneInbox(
+                    // One of a kind that a newer server has must not hide the others.
+                    offers: operations.compactMap { try? PhoneOffer($0, subject: .id($0.id ?? ""), phone: self) },
+                    notices: reply.require("notices", .list(of: .object)).map { try .init(PhoneNotice(json: $0)) })
+            }
+        }
+    }
+
+    private func open(_ subject: PhoneSubject) async throws -> PhoneOffer {
+        func ask() async throws -> PhoneOffer {
+            if subject.mayEnrol { try await makeDeviceKeyIfMissing() }
+            return try await clearingIfDisowned {
+                try await send(.open, about: subject).read("the operation") {
+                    try PhoneOffer(PhoneOperation(json: $0), subject: subject, phone: self)
+                }
+            }
+        }
+        do {
+            return try await ask()
+        } catch let error as LatchkeyError where error.code == .deviceRevoked && subject.mayEnrol {
+            // The old identity is gone by now, and an invitation is the way back.
+            return try await ask()
+        }
+    }
+
+    /// Returns the reply, of any status, unless it disowns this device.
+    func send(_ step: PhoneRequest.Step, about subject: PhoneSubject? = nil, _ parameters: JSON.Object = JSON.Object())
+        async throws -> HTTPResponse
+    {
+        guard let key = try await state.deviceKey() else {
+            throw LatchkeyError(
+                .enrolmentRequired, "this device is not enrolled, or has lost its key, as after a restore")
+        }
+        return try await channel.send(step, about: subject, parameters, key: key)
+    }
+}
+
+/// What waits on the server for this device.
+public struct PhoneInbox: Sendable {
+    /// One of the device's accounts has got a credential elsewhere. Show it once, and offer to revoke its device.
+    public struct Notice: Sendable {
+        public let credentialID: String
+        public let userID: String
+        /// Of the new device, or of a passkey that belongs to none.
+        public let name: String
+        public let deviceID: String?
+        public let createdAt: Date
+
+        init(_ notice: PhoneNotice) {
+            (credentialID, userID, name, deviceID) = (notice.credentialID, notice.userID, notice.name, notice.deviceID)
+            createdAt = Date(unixSeconds: notice.createdAt)
+        }
+    }
+
+    /// Oldest first.
+    public let offers: [PhoneOffer]
+    public let notices: [Notice]
+}

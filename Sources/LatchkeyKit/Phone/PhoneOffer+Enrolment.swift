@@ -1,0 +1,48 @@
+extension PhoneOffer {
+    #if os(iOS)
+        private static let platform = (id: "ios", name: "iPhone")
+    #elseif os(macOS)
+        private static let platform = (id: "macos", name: "Mac")
+    #elseif os(Android)
+        private static let platform = (id: "android", name: "Android phone")
+    #else
+        private static let platform = (id: "linux", name: "Linux computer")
+    #endif
+
+    /// Makes the account's key on this device. Where several authenticators would do, `chooseAuthenticator` is asked.
+    ///
+    /// Only success spends an invitation. If the reply is lost or the app is killed, `PhoneClient.start` finds out.
+    @discardableResult
+    public func enrol(code: String? = nil) async throws -> PhoneStatus {
+        try require(.enrolment)
+        return try await phone.clearingIfDisowned {
+            try await phone.state.exclusively {
+                // A key that a lockout destroyed must not stand in the way of its successor.
+                try await phone.discardUnusableKeys()
+                let (request, reply) = try await begin(JSON.Object(["code": code?.trimmed]))
+                let response = try await phone.agent.respond(to: request, in: reply, as: .registration, account: nil)
+                let record = try await finish(response)
+                try? await phone.agent.uaf.notifyUAFResult(.ok, for: response)
+                return try await phone.reconcile(with: record, isEnrolmentSettled: true)
+            }
+        }
+    }
+
+    private func finish(_ response: UAFMessage) async throws -> PhoneRecord {
+        let now = phone.agent.client.options.clock.now.unixSeconds
+        let stored = try await phone.state.update { $0.enrolmentSentAt = now }
+        let device = JSON.Object([
+            "platform": Self.platform.id, "name": phone.name ?? Self.platform.name,
+            "reported_id": phone.reportedID ?? stored.reportedID, "push": stored.push,
+        ])
+        do {
+            return try await phone.send(
+                .finish, about: subject, JSON.Object(["uaf_response": response.uafProtocolMessage, "device": device])
+            ).read("the enrolment", PhoneRecord.init(json:))
+        } catch let error as LatchkeyError where (400..<500).contains(error.status ?? 0) && error.code != .alreadyUsed {
+            // After any other failure the server may hold the key, so it stays pending.
+            try? await phone.agent.uaf.notifyUAFResult(.forbidden, for: response)
+            throw error
+        }
+    }
+}

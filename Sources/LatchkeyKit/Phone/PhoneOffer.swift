@@ -1,0 +1,123 @@
+/// Something that the user is asked to agree to. Show it, then call the method for its kind, or `deny`.
+public struct PhoneOffer: Sendable, CustomReflectable {
+    /// What is asked. Opening an operation of a kind that this version does not know throws.
+    public struct Kind: RawRepresentable, Sendable, Hashable {
+        public let rawValue: String
+
+        public init(rawValue: String) {
+            self.rawValue = rawValue
+        }
+
+        /// Show `serviceName` and the account, then call `enrol`.
+        public static let enrolment = Kind(rawValue: PhoneOperation.Kind.enrolment.rawValue)
+        /// Show `asker`, `browser` and `address`, ask for the browser's number, then call `signIn`.
+        public static let signIn = Kind(rawValue: PhoneOperation.Kind.signIn.rawValue)
+        /// Show `asker` and the whole `text`, then call `approve`.
+        public static let approval = Kind(rawValue: PhoneOperation.Kind.approval.rawValue)
+    }
+
+    /// By the device's clock. Nil where the server does not say.
+    public let expiresAt: Date?
+
+    let operation: PhoneOperation
+    let subject: PhoneSubject
+    let phone: PhoneClient
+
+    init(_ operation: PhoneOperation, subject: PhoneSubject, phone: PhoneClient) throws {
+        guard [.enrolment, .signIn, .approval].contains(operation.kind), !operation.accounts.isEmpty else {
+            throw LatchkeyError(.unsupported, "this version of the app cannot answer that operation")
+        }
+        // What could read otherwise than it is signed is never handed out for showing.
+        if operation.kind == .approval { _ = try UAFTransaction(text: operation.text ?? "") }
+        self.operation = operation
+        self.subject = subject
+        self.phone = phone
+        expiresAt = operation.secondsLeft.map { phone.agent.client.options.clock.now + Double($0) }
+    }
+
+    public var kind: Kind { Kind(rawValue: operation.kind.rawValue) }
+    /// Nil for an enrolment.
+    public var id: String? { operation.id }
+    public var serviceName: String { operation.serviceName }
+    /// One, except for a sign-in by QR code on a device with several accounts.
+    public var usernames: [String] { operation.accounts.map(\.username) }
+    /// The name of the app or back end that asks.
+    public var asker: String? { operation.asker }
+    /// What the browser that wants to sign in says that it is, such as "Firefox on Windows".
+    public var browser: String? { operation.browser }
+    /// That browser's network address.
+    public var address: String? { operation.address }
+    /// What an approval signs. Show it whole and unchanged.
+    public var text: String? { operation.text }
+    /// The back end's `authorization_details`. The user confirms only `text`.
+    public var details: [JSON] { operation.details ?? [] }
+    /// Whether `enrol` needs a code that was delivered separately.
+    public var needsCode: Bool { operation.needsCode }
+
+    /// Keeps a link's token out of `dump` and the debugger's summaries.
+    public var customMirror: Mirror { Mirror(self, children: ["kind": kind.rawValue, "serviceName": serviceName]) }
+
+    /// Verifies the user, and signs `text`.
+    public func approve() async throws {
+        try require(.approval)
+        try await answer(signing: text ?? "", JSON.Object())
+    }
+
+    /// Signs the browser in. There is one try at the number, which the user must type and the app must never guess.
+    ///
+    /// With several accounts, name one, or the prompt `chooseAccount` is asked.
+    public func signIn(number: String, as username: String? = nil) async throws {
+        try require(.signIn)
+        let number = number.trimmed
+        guard number.utf8.count == 2, number.utf8.allSatisfy(\.isASCIIDigit) else {
+            throw LatchkeyError(.invalidNumber, "the number must be the two digits that the browser shows")
+        }
+        let parameters = try await JSON.Object(["number": number, "user_id": account(named: username).userID])
+        try await answer(signing: "Sign in with the number " + number, parameters)
+    }
+
+    /// Refuses a sign-in or an approval, and needs no PIN. For an enrolment it does nothing.
+    public func deny() async throws {
+        guard kind != .enrolment else { return }
+        try await phone.clearingIfDisowned { try await phone.send(.deny, about: subject).check("the denial") }
+    }
+
+    func require(_ expected: Kind) throws {
+        guard kind == expected else {
+            throw LatchkeyError(
+                .invalidConfiguration, "this is an offer of \(kind.rawValue), not of \(expected.rawValue)")
+        }
+    }
+
+    /// The UAF request, and the reply that it came in.
+    func begin(_ parameters: JSON.Object) async throws -> (request: String, reply: HTTPResponse) {
+        let reply = try await phone.send(.begin, about: subject, parameters)
+        return (try reply.read("the UAF request") { try $0.require("uaf_request", .string) }, reply)
+    }
+
+    private func account(named username: String?) async throws -> PhoneAccount {
+        var name = username ?? (usernames.count == 1 ? usernames.first : nil)
+        if name == nil { name = try await phone.agent.uaf.prompts.chooseAccount(usernames) }
+        guard let name else { throw UAFError(.userCancelled, "no account was chosen") }
+        guard let account = operation.accounts.first(where: { $0.username.lowercased() == name.lowercased() }) else {
+            throw LatchkeyError(.enrolmentRequired, "this device cannot answer for that account")
+        }
+        return account
+    }
+
+    private func answer(signing shown: String, _ parameters: JSON.Object) async throws {
+        try await phone.clearingIfDisowned {
+            let (request, reply) = try await begin(parameters)
+            guard case .authentication(_, let renderings, _) = (try? UAFRequest(message: request))?.body,
+                renderings.map(\.content) == [shown.bytes]
+            else { throw LatchkeyError(.malformed, "the server asks to sign something other than what was shown") }
+            var agent = phone.agent
+            // Calling this method was the user's confirmation of these very bytes.
+            agent.uaf.prompts.confirmTransaction = { _ in true }
+            let response = try await agent.respond(to: request, in: reply, account: nil)
+            let verdict = try await phone.send(
+                .finish, about: subject, JSON.Object(["uaf_response": response.uafProtocolMessage]))
+            try await agent.settle(response, by: verdict)
+        }
+    }
+}

@@ -1,0 +1,52 @@
+/// What one client keeps about this device: the device key, and a small record.
+struct PhoneState: Sendable {
+    struct Record: Sendable {
+        var reportedID = UUID().uuidString.lowercased()
+        var push: PushAddress?
+        /// When an enrolment whose outcome is not known was sent, by the device's clock.
+        var enrolmentSentAt: Int64?
+    }
+
+    private static let version: Int64 = 1
+
+    private let store: any StateStore
+    private let keys: any KeyStore
+    private let name: String
+
+    init(client: LatchkeyClient) {
+        store = client.sessions.store
+        keys = client.options.keyStore ?? SoftwareKeyStore(storage: store)
+        name = "phone." + client.deviceSlot
+    }
+
+    func deviceKey() async throws -> (any SigningKey)? { try await keys.key(named: name) }
+    func createDeviceKey() async throws { _ = try await keys.createKey(named: name) }
+    func deleteDeviceKey() async throws { try await keys.deleteKey(named: name) }
+
+    func record() async throws -> Record {
+        var record = Record()
+        guard let stored = try await store.readVersioned(name, version: Self.version) else { return record }
+        record.reportedID = stored["reported_id"]?.string ?? record.reportedID
+        record.push = stored["push"]?.object.flatMap { try? PushAddress(json: $0) }
+        record.enrolmentSentAt = try? stored.optional("enrolment_sent_at", .numericDate)
+        return record
+    }
+
+    /// Only inside `exclusively`.
+    @discardableResult
+    func update(_ change: (inout Record) throws -> Void) async throws -> Record {
+        var record = try await record()
+        try change(&record)
+        let stored = JSON.Object([
+            "version": Self.version, "reported_id": record.reportedID, "push": record.push,
+            "enrolment_sent_at": record.enrolmentSentAt,
+        ])
+        try await store.write(name, stored.json.serialized)
+        return record
+    }
+
+    /// Keeps a clean-up, also one in an app extension, from deleting a key whose enrolment is under way.
+    func exclusively<Value: Sendable>(_ body: @Sendable () async throws -> Value) async throws -> Value {
+        try await store.withLock(name, body)
+    }
+}
