@@ -18,6 +18,8 @@ public final class LatchkeyClient: Sendable {
         public var usesPushedRequests = true
         /// Where the server's invitation links point, if not at the issuer.
         public var linkOrigin: URL?
+        /// The user's languages as BCP 47 tags, best first, for the provider's pages and messages.
+        public var languages: [String] = []
         /// Proves the app and the device to a server that offers that. Give each client its own.
         public var attestation: (any PlatformAttestation)?
         /// When set, the app attests itself only to a provider that this federation vouches for.

@@ -23,6 +23,12 @@ public struct StepUp: Sendable, Equatable {
             scopes: [Scope](spaceSeparated: challenge["scope"] ?? ""))
     }
 
+    /// A provider may ignore `acr_values` and withhold scopes. The age is among the ID token's own checks.
+    func isMet(by session: Session) -> Bool {
+        (acrValues.isEmpty || acrValues.containsSameBytes(as: session.claims["acr"]?.string ?? ""))
+            && scopes.allSatisfy(session.scopes.contains)
+    }
+
     var error: LatchkeyError {
         var error = LatchkeyError(.stepUpRequired, "the server asks for a fresher or stronger sign-in")
         error.stepUp = self
@@ -31,7 +37,9 @@ public struct StepUp: Sendable, Equatable {
 }
 
 extension Account {
-    /// Signs the same user in again, as an API demands. If anybody else signs in, it throws and nothing changes.
+    /// Signs the same user in again, as an API demands.
+    ///
+    /// If anybody else signs in, or the new sign-in falls short of the demand, it throws and nothing changes.
     @discardableResult
     public func stepUp(_ demand: StepUp, using method: SignInMethod) async throws -> Account {
         guard let session = try await client.sessions.load(), session.id == snapshot.id else {
@@ -45,6 +53,7 @@ extension Account {
         let scopes = wanted.reduce(into: [Scope]()) { if !$0.contains($1) { $0.append($1) } }
         let options = SignInOptions(
             resources: session.resources, maximumAge: demand.maximumAge, acrValues: demand.acrValues)
-        return try await SignInAttempt(client: client, scopes: scopes, options: options).run(method, subject: subject)
+        return try await SignInAttempt(client: client, scopes: scopes, options: options).run(
+            method, stepUp: (subject, demand))
     }
 }

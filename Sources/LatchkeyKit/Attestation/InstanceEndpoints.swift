@@ -28,8 +28,10 @@ struct InstanceEndpoints: Sendable {
                 "cnf": JSON.Object(["jwk": key.jwk]),
             ]))
         let response = try await send(.post(url("/key-binding"), json: JSON.Object(["assertion": assertion])))
-        if response.status == 403, response.members?["reason"]?.string == "revoked" {
-            throw LatchkeyError(.deviceRevoked, "this device has been revoked")
+        switch response.members?["reason"]?.string {
+        case "instance_revoked": throw LatchkeyError(.deviceRevoked, "this device has been revoked")
+        case "key_not_attested": throw PlatformAttestationError(.keyLost, "the server has forgotten the bound key")
+        default: break
         }
         return try response.read("the key binding") { try $0.require("client_attestation", .token) }
     }

@@ -6,12 +6,15 @@ struct Provider: Sendable {
     let discovery: Discovery
     let sender: DPoPSender
     let attester: AttestedSender?
+    /// Nil when the app has named none.
+    let languages: [String]?
 
     init(issuer: URI, clientID: String, options: LatchkeyClient.Options, store: any StateStore, slot: String) {
         let (transport, time) = (options.transport, ProviderTime(clock: options.clock))
         self.issuer = issuer
         self.clientID = clientID
         self.time = time
+        languages = options.languages.isEmpty ? nil : Array(options.languages.prefix(5))
         discovery = Discovery(issuer: issuer, transport: transport, time: time)
         sender = DPoPSender(transport: transport, time: time)
         attester = options.attestation.map { platform in
@@ -39,6 +42,8 @@ struct Provider: Sendable {
     }
 
     func sendAsClient(_ request: HTTPRequest, key: (any SigningKey)?) async throws -> HTTPResponse {
+        var request = request
+        request.headers["Accept-Language"] = languages?.joined(separator: ", ")
         func deliver(_ decoration: AttestedSender.Decoration?) async throws -> HTTPResponse {
             let offset = time.offset
             let response = try await sender.send(request, key: key, decoration: decoration)

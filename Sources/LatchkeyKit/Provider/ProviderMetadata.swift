@@ -28,8 +28,7 @@ struct ProviderMetadata: Sendable {
         }
         pkceMethods = try document.optional("code_challenge_methods_supported", .list(of: .string))
         offersDPoP = document["dpop_signing_alg_values_supported"]?.array?.contains(.string("ES256")) ?? false
-        let methods = document["token_endpoint_auth_methods_supported"]?.array
-        offersAttestation = methods?.contains(.string("attest_jwt_client_auth")) ?? false
+        offersAttestation = document["key_binding_endpoint"]?.string != nil
         namesItselfInCallbacks = try document.optional("authorization_response_iss_parameter_supported", .bool) ?? false
         for endpoint in Endpoint.allCases {
             guard let url = try document.optional(endpoint.rawValue, .string) else { continue }

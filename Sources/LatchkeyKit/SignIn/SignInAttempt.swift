@@ -15,15 +15,17 @@ struct SignInAttempt: Sendable {
         self.client = client
         self.scopes = scopes
         self.options = options
-        parameters = try options.parameters(scopes: scopes)
+        var parameters = try options.parameters(scopes: scopes)
+        parameters["ui_locales"] = parameters["ui_locales"] ?? client.provider.languages?.joined(separator: " ")
+        self.parameters = parameters
         // A store that cannot be used should fail before the user is troubled.
         try await client.sessions.withLock { _ in }
         metadata = try await client.provider.discovery.metadata()
         key = try await client.prepareKey(for: metadata)
     }
 
-    /// With a `subject`, a sign-in by anybody else is refused.
-    func run(_ method: SignInMethod, subject: String? = nil) async throws -> Account {
+    /// A step-up replaces the session only if the same user has met its demand.
+    func run(_ method: SignInMethod, stepUp: (subject: String, demand: StepUp)? = nil) async throws -> Account {
         let start = provider.time.clock.now.unixSeconds
         let outcome = try await method.run(self)
         let reply = outcome.reply
@@ -39,10 +41,11 @@ struct SignInAttempt: Sendable {
             accessTokens: [Session.wholeGrant: token], refreshToken: reply.refreshToken,
             idToken: claims == nil ? nil : reply.idToken, claims: claims ?? JSON.Object(),
             keyThumbprint: key?.publicKey.thumbprint, clockOffset: provider.time.offset)
-        guard subject == nil || session.isSameUser(as: subject) else {
+        guard stepUp == nil || session.isSameUser(as: stepUp?.subject) else {
             _ = try? await provider.revoke(session)
             throw LatchkeyError(.differentUser, "another user signed in")
         }
+        if let demand = stepUp?.demand, !demand.isMet(by: session) { throw demand.error }
         return Account(try await install(session), client: client)
     }
 

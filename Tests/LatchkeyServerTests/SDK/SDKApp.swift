@@ -17,21 +17,31 @@ final class SDKApp: HTTPTransport {
     let store = MemoryStateStore()
     /// How many successful replies are still to be lost.
     let repliesToDrop = Locked(0)
+    private let paths = Locked<[String]>([])
 
-    init(_ server: TestServer) {
+    let phone: (any PlatformAttestation)?
+
+    init(_ server: TestServer, on phone: (any PlatformAttestation)? = nil) {
         self.server = server
+        self.phone = phone
     }
 
     /// Each one is a new run of the app, with the same store.
-    func client(_ id: String = "app", redirect: String = "com.example.app:/done", usesDPoP: Bool = true) throws
+    func client(
+        _ id: String = "app", redirect: String = "com.example.app:/done", usesDPoP: Bool = true,
+        trustAnchor: TrustAnchor? = nil
+    ) throws
         -> LatchkeyClient
     {
         var options = LatchkeyClient.Options()
         (options.transport, options.clock, options.usesDPoP) = (self, server.clock, usesDPoP)
+        (options.attestation, options.trustAnchor) = (phone, trustAnchor)
         return try LatchkeyClient(
             issuer: #require(URL(string: server.issuer)), clientID: id, redirect: URL(string: redirect), store: store,
             options: options)
     }
+
+    func requestCount(_ path: String) -> Int { paths.withLock { $0.count { $0 == path } } }
 
     func browser(of person: Person) -> any Browser { UserAtBrowser(browser: TestBrowser(server), person: person) }
 
@@ -41,6 +51,7 @@ final class SDKApp: HTTPTransport {
 
     func send(_ request: HTTPRequest) async throws -> HTTPResponse {
         let response = await server.send(request)
+        paths.withLock { $0.append(String(request.url.dropFirst(server.issuer.count))) }
         guard response.status == 200, repliesToDrop.withLock({ $0 > 0 }) else { return response }
         repliesToDrop.withLock { $0 -= 1 }
         throw TransportError(.timedOut, "the reply was dropped")
@@ -53,6 +64,8 @@ final class SDKApp: HTTPTransport {
             return nil
         } catch let error as LatchkeyError {
             return error.serverError ?? error.code.rawValue
+        } catch let error as PlatformAttestationError {
+            return error.code.rawValue
         }
     }
 }
