@@ -56,7 +56,9 @@ struct DeviceAPI: Flow {
 
     private func revoke(_ request: Request) async throws -> HTTPResponse {
         let userID = try request.query()["user_id"]
-        try await database.write { try revoke(for: userID, by: "admin", request: request, in: $0) }
+        try await AdminAPI(services).write(for: request) {
+            try revoke(for: userID, by: "admin", request: request, in: $0)
+        }
         return .noContent
     }
 
