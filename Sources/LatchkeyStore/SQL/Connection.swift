@@ -7,12 +7,14 @@ protocol Connection: AnyObject {
     /// Returns the number of rows changed.
     @discardableResult
     func execute(_ sql: SQL) throws -> Int
-}
 
-/// The little that the engines spell differently.
-struct Dialect: Sendable {
-    /// A primary key that counts up by itself.
-    let serialKey: SQL
+    /// Runs a statement whose result is not needed. Its failure may be reported by a later call, or by the commit.
+    func post(_ sql: SQL) throws
+
+    /// For a result too large to hold in memory.
+    func scan(_ sql: SQL, _ visit: (Row) throws -> Void) throws
+
+    func liftTimeLimits() throws
 }
 
 struct Row {

@@ -14,6 +14,14 @@ struct SQL: Sendable, ExpressibleByStringInterpolation, StringInterpolationProto
     init(stringLiteral literal: StaticString) { text = literal.description }
     init(stringInterpolation: SQL) { self = stringInterpolation }
 
+    /// For text that the store has made itself. Nothing from a request may come here.
+    init(trusted text: String) { self.text = text }
+
+    /// A table's, column's or schema's name.
+    init(name: String) { text = "\"" + name.replacing("\"", with: "\"\"") + "\"" }
+
+    init(value: SQLValue) { (text, values) = ("?", [value]) }
+
     mutating func appendLiteral(_ literal: StaticString) { text += literal.description }
 
     mutating func appendInterpolation(_ value: some SQLRepresentable) {

@@ -24,6 +24,16 @@ package struct Transaction {
     func run(_ sql: SQL) throws -> Bool {
         try connection.execute(sql) > 0
     }
+
+    /// For a statement whose result is not needed. On PostgreSQL it costs no round trip of its own.
+    func post(_ sql: SQL) throws {
+        try connection.post(sql)
+    }
+
+    /// Lifts the time limits for the rest of this transaction.
+    package func allowLongWork() throws {
+        try connection.liftTimeLimits()
+    }
 }
 
 protocol Record {

@@ -5,19 +5,23 @@ final class SQLiteConnection: Connection, @unchecked Sendable {
     private struct Statement {
         let handle: OpaquePointer
         let columns: [String: Int]
+        let isKept: Bool
     }
 
+    private static let maximumKept = 512
     private static let copyValue = unsafeBitCast(-1, to: sqlite3_destructor_type.self)
     private static let passingFaults = [
         SQLITE_BUSY, SQLITE_LOCKED, SQLITE_FULL, SQLITE_IOERR, SQLITE_NOMEM, SQLITE_CANTOPEN, SQLITE_READONLY,
     ]
 
-    let dialect = Dialect(serialKey: "INTEGER PRIMARY KEY")
+    let dialect = Dialect.sqlite
+    private(set) var lastFault: StoreError?
     private var handle: OpaquePointer?
     private var statements: [String: Statement] = [:]
 
-    init(path: String) throws {
-        try check(sqlite3_open_v2(path, &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nil))
+    init(path: String, isReadOnly: Bool = false) throws {
+        let access = isReadOnly ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE
+        try check(sqlite3_open_v2(path, &handle, access | SQLITE_OPEN_NOMUTEX, nil))
         sqlite3_busy_timeout(handle, 5000)
     }
 
@@ -33,19 +37,36 @@ final class SQLiteConnection: Connection, @unchecked Sendable {
         handle = nil
     }
 
+    func inTransaction<Value>(_ body: (Transaction) throws -> Value) throws -> Value {
+        try execute("BEGIN")
+        defer { if isInTransaction { _ = try? execute("ROLLBACK") } }
+        let value = try body(Transaction(connection: self))
+        try execute("COMMIT")
+        return value
+    }
+
     func query(_ sql: SQL) throws -> [Row] {
-        let statement = try prepared(sql.text)
-        defer { sqlite3_reset(statement.handle) }
-        for (index, value) in zip(Int32(1)..., sql.values) { try check(bind(value, to: statement.handle, at: index)) }
         var rows: [Row] = []
+        try scan(sql) { rows.append($0) }
+        return rows
+    }
+
+    func post(_ sql: SQL) throws { try execute(sql) }
+
+    func liftTimeLimits() {}
+
+    func scan(_ sql: SQL, _ visit: (Row) throws -> Void) throws {
+        let statement = try prepared(sql.text)
+        defer {
+            sqlite3_reset(statement.handle)
+            if !statement.isKept { sqlite3_finalize(statement.handle) }
+        }
+        for (index, value) in zip(Int32(1)..., sql.values) { try check(bind(value, to: statement.handle, at: index)) }
         while true {
             let status = sqlite3_step(statement.handle)
-            guard status == SQLITE_ROW else {
-                try check(status)
-                return rows
-            }
+            guard status == SQLITE_ROW else { return try check(status) }
             let values = (0..<sqlite3_column_count(statement.handle)).map { column($0, of: statement.handle) }
-            rows.append(Row(columns: statement.columns, values: values))
+            try visit(Row(columns: statement.columns, values: values))
         }
     }
 
@@ -64,8 +85,8 @@ final class SQLiteConnection: Connection, @unchecked Sendable {
         let columns = (0..<sqlite3_column_count(compiled)).reduce(into: [String: Int]()) { columns, index in
             if let name = sqlite3_column_name(compiled, index) { columns[String(cString: name)] = Int(index) }
         }
-        let statement = Statement(handle: compiled, columns: columns)
-        statements[text] = statement
+        let statement = Statement(handle: compiled, columns: columns, isKept: statements.count < Self.maximumKept)
+        if statement.isKept { statements[text] = statement }
         return statement
     }
 
@@ -92,6 +113,9 @@ final class SQLiteConnection: Connection, @unchecked Sendable {
     private func check(_ status: Int32) throws {
         guard status != SQLITE_OK, status != SQLITE_DONE else { return }
         let code: StoreError.Code = Self.passingFaults.contains(status & 0xFF) ? .unavailable : .damaged
-        throw StoreError(code, "SQLite: " + String(cString: sqlite3_errmsg(handle)))
+        var message = "SQLite: " + String(cString: sqlite3_errmsg(handle))
+        if status & 0xFF == SQLITE_IOERR { message += " (the disk may be full, or failing)" }
+        lastFault = StoreError(code, message)
+        throw StoreError(code, message)
     }
 }

@@ -1,3 +1,4 @@
+import CSQLite
 import Dispatch
 
 /// The embedded engine: one file in WAL mode, with one writer and a few readers.
@@ -7,15 +8,21 @@ package final class SQLiteDatabase: Database {
         let queue = DispatchQueue(label: "latchkey.sqlite.reader")
     }
 
+    private let lock: SQLiteLock
     private let writer: SQLiteWriter
     private let readers: [Reader]
     private let readCount = Locked<UInt>(0)
 
     /// Makes the file if it is missing, for its owner alone.
     package init(path: String) throws {
+        lock = try SQLiteLock(database: path, use: .shared)
         try SystemFile.createIfMissing(path, contents: [])
         let connection = try SQLiteConnection(path: path)
-        for setting: SQL in ["journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"] {
+        // When two processes switch a new file to WAL at once, SQLite refuses one instead of making it wait.
+        for _ in 0..<20 where (try? connection.execute("PRAGMA journal_mode = WAL")) == nil { sqlite3_sleep(10) }
+        for setting: SQL in [
+            "journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "journal_size_limit = 16777216",
+        ] {
             try connection.execute("PRAGMA \(setting)")
         }
         writer = SQLiteWriter(connection)
@@ -26,28 +33,23 @@ package final class SQLiteDatabase: Database {
         }
     }
 
-    package func read<Value: Sendable>(_ body: @escaping @Sendable (Transaction) throws -> Value) async throws -> Value
-    {
+    package func read<Value: Sendable>(_ body: @escaping Work<Value>) async throws -> Value {
         let turn = readCount.withLock { count in
             count &+= 1
             return count
         }
-        return try await use(readers[Int(turn % UInt(readers.count))]) { connection in
-            try connection.execute("BEGIN")
-            defer { _ = try? connection.execute("COMMIT") }
-            return try body(Transaction(connection: connection))
-        }
+        return try await use(readers[Int(turn % UInt(readers.count))]) { try $0.inTransaction(body) }
     }
 
     @discardableResult
-    package func write<Value: Sendable>(_ body: @escaping @Sendable (Transaction) throws -> Value) async throws -> Value
-    {
+    package func write<Value: Sendable>(_ body: @escaping Work<Value>) async throws -> Value {
         try await writer.write(body)
     }
 
     package func close() async {
         for reader in readers { try? await use(reader) { $0.close() } }
         await writer.close()
+        lock.release()
     }
 
     private func use<Value: Sendable>(

@@ -67,7 +67,7 @@ final class SQLiteWriter: Sendable {
         try connection.execute("SAVEPOINT job")
         let (keep, finish) = job.run(Transaction(connection: connection))
         guard connection.isInTransaction else {
-            throw StoreError(.unavailable, "SQLite gave up a transaction; the disk may be full")
+            throw StoreError(.unavailable, connection.lastFault?.description ?? "SQLite gave up a transaction")
         }
         if !keep { try connection.execute("ROLLBACK TO job") }
         try connection.execute("RELEASE job")

@@ -2,19 +2,27 @@ extension Transaction {
     /// Rows stay this long past their expiry, so that a node whose clock is behind still finds a value spent.
     package static let allowedClockSkew: Int64 = 300
 
-    /// Removes up to `batch` expired rows from each table, and returns whether more may remain.
+    /// Removes up to `batch` expired rows from each table that has `expires_at`, and returns whether more may remain.
     package func sweep(at now: Int64, batch: Int64) throws -> Bool {
-        let cutoff = now - Self.allowedClockSkew
-        // An old link should say that it has expired, not that it is unknown.
-        let invitationCutoff = now - 30 * 86400
-        let tables: [(name: SQL, key: SQL, cutoff: Int64)] = [
-            ("spent", "id", cutoff), ("attempts", "id", cutoff), ("sessions", "id", cutoff), ("grants", "id", cutoff),
-            ("device_codes", "id", cutoff), ("invitations", "token_hash", invitationCutoff),
-        ]
-        return try tables.map { table, key, cutoff in
-            try connection.execute(
-                "DELETE FROM \(table) WHERE \(key) IN (SELECT \(key) FROM \(table) WHERE expires_at < \(cutoff) LIMIT \(batch))"
-            )
+        try Catalog.current.get().filter { $0.expires && !$0.key.isEmpty }.map { table in
+            // An old link should say that it has expired, not that it is unknown.
+            let cutoff = now - (table.name == "invitations" ? 30 * 86400 : Self.allowedClockSkew)
+            let key = table.key.map(SQL.init(name:)).joined(by: ", ")
+            return try connection.execute(
+                """
+                DELETE FROM \(table.sql)
+                WHERE (\(key)) IN (SELECT \(key) FROM \(table.sql) WHERE expires_at < \(cutoff) LIMIT \(batch))
+                """)
         }.contains { $0 >= batch }
+    }
+
+    /// Removes old records among the first `batch`, and returns whether there were any. The newest always stays, or
+    /// SQLite would give out its ID again.
+    package func sweepAudit(before cutoff: Int64, batch: Int64) throws -> Bool {
+        try run(
+            """
+            DELETE FROM audit WHERE id IN (SELECT id FROM audit ORDER BY id LIMIT \(batch))
+                AND occurred_at + 0 < \(cutoff) AND id < (SELECT MAX(id) FROM audit)
+            """)
     }
 }

@@ -1,0 +1,88 @@
+/// How far a long piece of work has come.
+package struct CopyProgress: Sendable {
+    package let step: String
+    package let done: Int64
+    package let total: Int64
+}
+
+package typealias ProgressReport = @Sendable (CopyProgress) -> Void
+
+/// The number of rows in each table.
+package typealias RowCounts = [String: Int64]
+
+extension Transaction {
+    /// Gives an empty database of either engine the source's schema version and every row of the source.
+    func fill(from source: Transaction, progress: ProgressReport) throws -> RowCounts {
+        let version = try source.schemaVersion()
+        guard version > 0 else { throw StoreError(.damaged, "the database is empty: no server has run on it") }
+        try migrate(steps: Array(Migrations.steps.prefix(version)))
+        let tables = try Catalog.tables(version: version)
+        for table in tables.reversed() { try post("DELETE FROM \(table.sql)") }
+        // The audit trail comes before the webhooks' subscriptions, so copying it queues nothing.
+        let counts = try source.visitRows(of: tables, step: "Copying", progress: progress) { table, row in
+            let values = row.values.map(SQL.init(value:)).joined(by: ", ")
+            try post("INSERT INTO \(table.sql) (\(table.columnList)) VALUES (\(values))")
+        }
+        for table in tables {
+            guard try count(table.sql) == counts[table.name] else {
+                throw StoreError(.damaged, "the copy of the table \(table.name) has another number of rows")
+            }
+            guard connection.dialect == .postgres else { continue }
+            try run("ANALYZE \(table.sql)")
+            if let serial = table.serial {
+                try run(
+                    "SELECT setval(pg_get_serial_sequence(\(table.name), \(serial)), MAX(\(SQL(name: serial)))) FROM \(table.sql)"
+                )
+            }
+        }
+        return counts
+    }
+
+    /// Holds only a few rows in memory at a time.
+    @discardableResult
+    func visitRows(of tables: [Table], step: String, progress: ProgressReport, _ visit: (Table, Row) throws -> Void)
+        throws -> RowCounts
+    {
+        let total = try tables.map { try count($0.sql) }.reduce(0, +)
+        var (counts, done) = (RowCounts(), Int64(0))
+        for table in tables {
+            let before = done
+            try connection.scan("SELECT \(table.columnList) FROM \(table.sql)") { row in
+                try visit(table, row)
+                done += 1
+                if done.isMultiple(of: 1000) { progress(CopyProgress(step: step, done: done, total: total)) }
+            }
+            counts[table.name] = done - before
+        }
+        progress(CopyProgress(step: step, done: done, total: total))
+        return counts
+    }
+
+    /// Leaves no table of Latchkey's but an empty `properties`.
+    func clear(overwriting: Bool) throws {
+        let version = try schemaVersion()
+        guard version > 0 else { return }
+        guard overwriting else { throw StoreError(.occupied, "the database holds an installation already") }
+        for table in try Catalog.tables(version: version).reversed() {
+            try run(table.name == "properties" ? "DELETE FROM properties" : "DROP TABLE \(table.sql)")
+        }
+    }
+}
+
+extension Database {
+    /// Takes over everything in a SQLite installation whose server has stopped, and leaves that as it is.
+    package func adopt(sqliteAt path: String, overwriting: Bool, progress: @escaping ProgressReport) async throws
+        -> RowCounts
+    {
+        let lock = try SQLiteLock(database: path, use: .sole)
+        defer { lock.release() }
+        return try await writeAlone { target in
+            try target.clear(overwriting: overwriting)
+            let counts = try SQLiteConnection(path: path).inTransaction {
+                try target.fill(from: $0, progress: progress)
+            }
+            try target.migrate(steps: Migrations.steps)
+            return counts
+        }
+    }
+}

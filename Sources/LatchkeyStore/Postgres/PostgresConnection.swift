@@ -1,0 +1,123 @@
+/// One session, and the state of its transaction. It is used from one queue only.
+final class PostgresConnection: Connection {
+    /// The first halves of the advisory locks' keys. The second is the schema.
+    enum Lock {
+        static let presence: SQL = "1279983617, hashtext(current_schema())"
+        static let schema: SQL = "1279983618, hashtext(current_schema())"
+        static let newSchema: SQL = "1279983619, 0"
+    }
+
+    let dialect = Dialect.postgres
+    let pipeline: PostgresPipeline
+    /// What ended the transaction. It is kept, so that a closure that swallows the error still cannot commit.
+    private(set) var fault: PostgresFault?
+    /// Whether the server has answered in this transaction.
+    private(set) var hasAnswered = false
+
+    init(_ options: PostgresDatabase.Options) throws(PostgresFault) {
+        pipeline = try PostgresPipeline(options.address)
+        guard ["UTF8", "SQL_ASCII"].contains(pipeline.serverParameter("server_encoding")) else {
+            throw PostgresFault(.mistake, "the database's encoding must be UTF8")
+        }
+        if let schema = options.schema {
+            try pipeline.add("SELECT pg_advisory_xact_lock(\(Lock.newSchema))")
+            try pipeline.add("CREATE SCHEMA IF NOT EXISTS \(SQL(name: schema))")
+            try pipeline.add("SET search_path = \(SQL(name: schema))")
+        }
+        // A plan made while a table was small would scan it for ever, and a scan clashes with every other writer.
+        // With scans priced out, their estimates would wake the compiler. A frozen node must not keep its locks.
+        try pipeline.add(
+            """
+            SELECT set_config('enable_seqscan', 'off', false), set_config('jit', 'off', false),
+                set_config('statement_timeout', '10s', false), set_config('lock_timeout', '5s', false),
+                set_config('idle_in_transaction_session_timeout', '10s', false)
+            """)
+        try pipeline.add(
+            "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'")
+        let lock: SQL = options.use == .sole ? "pg_try_advisory_lock" : "pg_try_advisory_lock_shared"
+        try pipeline.add("SELECT \(lock)(\(Lock.presence))")
+        switch try pipeline.exchange().rows.first?.values.first {
+        case .integer(1): break
+        case .integer: throw PostgresFault(.unavailable, options.use.refusal)
+        default: throw PostgresFault(.mistake, "no schema of the search path exists, or the role may not use it")
+        }
+    }
+
+    /// It travels with the first statement whose answer is needed.
+    func begin(_ isolation: SQL) throws {
+        (fault, hasAnswered) = (nil, false)
+        pipeline.patience = PostgresPipeline.usualPatience
+        try post("BEGIN ISOLATION LEVEL \(isolation)")
+    }
+
+    func liftTimeLimits() throws {
+        pipeline.patience = nil
+        for limit: SQL in ["statement_timeout", "lock_timeout", "idle_in_transaction_session_timeout"] {
+            try post("SET LOCAL \(limit) = 0")
+        }
+        try post("SET LOCAL enable_seqscan = on")
+    }
+
+    func query(_ sql: SQL) throws -> [Row] { try ask(sql).rows }
+
+    @discardableResult
+    func execute(_ sql: SQL) throws -> Int { try ask(sql).changeCount }
+
+    func post(_ sql: SQL) throws {
+        if pipeline.backlog >= 1000 {
+            try execute(sql)
+        } else {
+            try noteFault { () throws(PostgresFault) in try pipeline.add(sql) }
+        }
+    }
+
+    func scan(_ sql: SQL, _ visit: (Row) throws -> Void) throws {
+        try post("DECLARE scanned NO SCROLL CURSOR FOR \(sql)")
+        // A prepared FETCH keeps the columns of the first cursor that it met, so each query gets one of its own.
+        let fetch: SQL = "FETCH 1000 FROM scanned /* \(SQL(trusted: sql.text.bytes.sha256.hex)) */"
+        while case let rows = try query(fetch), !rows.isEmpty {
+            for row in rows { try visit(row) }
+        }
+        try post("CLOSE scanned")
+    }
+
+    func commit() throws {
+        let warnings = pipeline.warningsSeen
+        try execute("COMMIT")
+        // When the wait for a synchronous standby is cancelled, PostgreSQL reports success, with a warning.
+        guard pipeline.warningsSeen == warnings else {
+            throw StoreError(.unavailable, "PostgreSQL: a commit was not confirmed by the synchronous standby")
+        }
+    }
+
+    /// Ends the transaction without waiting to hear of it. False when the connection is of no more use.
+    func abandon() -> Bool {
+        guard fault?.endsConnection != true else { return false }
+        do throws(PostgresFault) {
+            // Statements that were posted and never answered could fail, and be blamed on the next transaction.
+            if pipeline.backlog > 0 { _ = try pipeline.exchange() }
+        } catch {
+            if error.endsConnection { return false }
+        }
+        return (try? pipeline.add("ROLLBACK")) != nil && (try? pipeline.dispatch()) != nil
+    }
+
+    private func ask(_ sql: SQL) throws -> PostgresResult {
+        try noteFault { () throws(PostgresFault) in
+            try pipeline.add(sql)
+            let result = try pipeline.exchange()
+            hasAnswered = true
+            return result
+        }
+    }
+
+    private func noteFault<Value>(_ body: () throws(PostgresFault) -> Value) throws -> Value {
+        if let fault { throw fault.storeError }
+        do {
+            return try body()
+        } catch {
+            fault = error
+            throw error.storeError
+        }
+    }
+}

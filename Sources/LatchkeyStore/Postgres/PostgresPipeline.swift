@@ -1,0 +1,135 @@
+import CPostgres
+
+#if canImport(Glibc)
+    import Glibc
+#else
+    import Darwin
+#endif
+
+/// A libpq connection in pipeline mode. Statements gather, and travel together when an answer is needed.
+final class PostgresPipeline {
+    private struct Form: Hashable {
+        let text: String
+        let signature: [Oid]
+    }
+
+    private enum Expected {
+        case preparation(Form)
+        case result, sync
+    }
+
+    /// A little longer than the server gives a statement.
+    static let usualPatience = Duration.seconds(12)
+    private static let maximumPrepared = 512
+
+    /// How long to wait for the server's next bytes. Nil is for ever.
+    var patience: Duration? = PostgresPipeline.usualPatience
+    private(set) var roundTripCount = 0
+    private let handle: OpaquePointer?
+    private let warningCount = UnsafeMutablePointer<Int>.allocate(capacity: 1)
+    private var prepared: [Form: String] = [:]
+    private var nextName = 0
+    private var expected: [Expected] = []
+
+    init(_ address: PostgresAddress) throws(PostgresFault) {
+        warningCount.initialize(to: 0)
+        handle = address.connect()
+        guard PQstatus(handle) == CONNECTION_OK, PQsetnonblocking(handle, 1) == 0, PQenterPipelineMode(handle) == 1
+        else { throw PostgresFault(.unreachable, handle: handle) }
+        // The default receiver prints. 25P01 only says that a ROLLBACK had nothing left to undo.
+        PQsetNoticeReceiver(
+            handle,
+            { count, notice in
+                guard let notice, notice.errorField("V") == "WARNING", notice.errorField("C") != "25P01" else { return }
+                count?.assumingMemoryBound(to: Int.self).pointee += 1
+            }, warningCount)
+    }
+
+    deinit {
+        PQfinish(handle)
+        warningCount.deallocate()
+    }
+
+    var warningsSeen: Int { warningCount.pointee }
+    var backlog: Int { expected.count }
+
+    func serverParameter(_ name: String) -> String? {
+        PQparameterStatus(handle, name).map { String(cString: $0) }
+    }
+
+    func add(_ sql: SQL) throws(PostgresFault) {
+        let parameters = PostgresParameters(sql.values)
+        let form = Form(text: sql.text, signature: parameters.signature)
+        var name = prepared[form] ?? ""
+        if name.isEmpty {
+            // Past the limit the name stays empty, which the server takes for a statement to use once.
+            if prepared.count < Self.maximumPrepared {
+                nextName += 1
+                name = "s\(nextName)"
+                prepared[form] = name
+            }
+            let types = parameters.types
+            try check(PQsendPrepare(handle, name, parameters.text(of: sql), Int32(clamping: types.count), types))
+            expected.append(.preparation(form))
+        }
+        try check(parameters.send(to: handle, statement: name))
+        expected.append(.result)
+    }
+
+    /// Sends what has gathered, and leaves the answers to be read with the next ones.
+    func dispatch() throws(PostgresFault) {
+        try check(PQpipelineSync(handle))
+        expected.append(.sync)
+        while case let status = PQflush(handle), status != 0 {
+            try check(status)
+            try wait(for: POLLIN | POLLOUT)
+        }
+    }
+
+    /// One round trip. Returns the last statement's result, or throws the first fault.
+    func exchange() throws(PostgresFault) -> PostgresResult {
+        try dispatch()
+        roundTripCount += 1
+        defer { expected = [] }
+        var (last, fault) = (PostgresResult(), PostgresFault?.none)
+        for step in expected {
+            guard let result = try nextResult() else { throw PostgresFault(.disconnected, handle: handle) }
+            defer { PQclear(result) }
+            let status = PQresultStatus(result)
+            if status == PGRES_FATAL_ERROR { fault = fault ?? PostgresFault(result: result) }
+            if let fault, fault.endsConnection { throw fault }
+            switch step {
+            case .preparation(let form): if status != PGRES_COMMAND_OK { prepared[form] = nil }
+            case .result: last = PostgresResult(result)
+            case .sync:
+                guard status == PGRES_PIPELINE_SYNC else { throw PostgresFault(.disconnected, handle: handle) }
+                continue
+            }
+            // A null follows each statement's result.
+            if let extra = try nextResult() {
+                PQclear(extra)
+                throw PostgresFault(.disconnected, handle: handle)
+            }
+        }
+        if let fault { throw fault }
+        return last
+    }
+
+    private func nextResult() throws(PostgresFault) -> OpaquePointer? {
+        while PQisBusy(handle) == 1 { try wait(for: POLLIN) }
+        return PQgetResult(handle)
+    }
+
+    private func wait(for events: Int32) throws(PostgresFault) {
+        var watched = pollfd(fd: PQsocket(handle), events: Int16(events), revents: 0)
+        guard watched.fd >= 0 else { throw PostgresFault(.disconnected, handle: handle) }
+        guard poll(&watched, 1, patience.map { Int32($0 / .milliseconds(1)) } ?? -1) != 0 else {
+            throw PostgresFault(.unreachable, "the server did not answer in time")
+        }
+        try check(PQconsumeInput(handle))
+    }
+
+    private func check(_ status: Int32) throws(PostgresFault) {
+        guard status == 1 else { throw PostgresFault(.disconnected, handle: handle) }
+    }
+}
