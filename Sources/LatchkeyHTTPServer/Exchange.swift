@@ -5,16 +5,20 @@ import CMicroHTTPD
 /// Only libmicrohttpd's thread touches it, except while the connection is suspended, when only the handler's task does.
 final class Exchange: @unchecked Sendable {
     let connection: OpaquePointer
-    private let target: String
+    let socket: Int32
+    let target: String
     var hasHeaders = false
     var body: [UInt8] = []
     /// Counts what was thrown away too.
     var receivedByteCount = 0
+    /// Its share of the budget for large bodies.
+    var reservedByteCount = 0
     var response: HTTPResponse?
 
     init(connection: OpaquePointer, target: String) {
         self.connection = connection
         self.target = target
+        socket = latchkey_socket(connection)
     }
 
     func header(_ name: String) -> String? {

@@ -9,14 +9,11 @@ import Dispatch
 
 /// Serves a `RequestHandler` with libmicrohttpd. A connection is suspended while its handler runs as a task.
 package final class HTTPServer: Sendable {
-    package struct TLS: Sendable {
-        let certificatePEM: String
-        let keyPEM: String
-
-        package init(certificatePEM: String, keyPEM: String) {
-            self.certificatePEM = certificatePEM
-            self.keyPEM = keyPEM
-        }
+    package struct Statistics: Sendable {
+        package let connections: Int
+        package let requests: Int
+        package let shed: Int
+        package let dropped: Int
     }
 
     package struct StartFailure: Error, CustomStringConvertible {
@@ -25,8 +22,12 @@ package final class HTTPServer: Sendable {
 
     private struct State {
         var daemon: OpaquePointer?
-        /// libmicrohttpd reads these for as long as it runs.
-        var tlsText: [UnsafeMutablePointer<CChar>?] = []
+        /// The last is the one in use. Open connections may still need the others.
+        var identities: [TLSIdentity] = []
+        var watchdog: (any DispatchSourceTimer)?
+        var requestCount = 0
+        var shedCount = 0
+        var largeBodyBytes = 0
         var isStopping = false
     }
 
@@ -34,36 +35,49 @@ package final class HTTPServer: Sendable {
     /// A body that is too large is read to its end up to here, since closing early could hide the 413 from its sender.
     private static let maximumDrainedBytes = 16 << 20
     private static let maximumHeaderBytes = 64 << 10
-    private static let maximumConnections: UInt32 = 10_000
-    private static let idleSeconds: UInt32 = 30
+    /// Larger bodies share one budget. Sign-ins are smaller, so using it up stops none.
+    private static let smallBodyBytes = 16 << 10
+    private static let largeBodyBudget = 32 << 20
     private static let tlsPriorities =
         "SECURE128:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2:-RSA:-DHE-RSA:-AES-128-CBC:-AES-256-CBC:%SERVER_PRECEDENCE"
 
     private let handler: any RequestHandler
+    private let limits: HTTPLimits
+    private let connections: OpenConnections
     private let state = Locked(State())
     private let runningHandlers = DispatchGroup()
     private let unsentReplies = DispatchGroup()
 
     /// Serves until `stop()`, which must be called before this object is released.
-    package init(socket: ListeningSocket, tls: TLS?, handler: any RequestHandler) throws {
+    package init(socket: ListeningSocket, tls: TLSIdentity?, limits: HTTPLimits, handler: any RequestHandler) throws {
         self.handler = handler
-        let tlsText = [tls?.certificatePEM, tls?.keyPEM].map { $0.flatMap { strdup($0) } }
+        self.limits = limits
+        connections = OpenConnections(limit: limits.connections)
+        if let tls { use(tls) }
         let daemon = latchkey_start_daemon(
-            socket.descriptor, Unmanaged.passUnretained(self).toOpaque(), onData, onStart, onEnd,
-            Self.maximumConnections, Self.idleSeconds, Self.maximumHeaderBytes, tlsText[0], tlsText[1],
-            Self.tlsPriorities)
-        state.withLock { $0 = State(daemon: daemon, tlsText: tlsText) }
-        guard daemon != nil else {
-            throw StartFailure(
-                description: tls == nil
-                    ? "cannot start the HTTP server"
-                    : "cannot use the TLS certificate and key: both must be PEM, the key unencrypted and the certificate's own"
-            )
+            socket.descriptor, Unmanaged.passUnretained(self).toOpaque(), Callbacks.onData, Callbacks.onStart,
+            Callbacks.onEnd, Callbacks.onConnection, UInt32(clamping: limits.sockets), Self.maximumHeaderBytes,
+            tls?.certificateText, tls?.keyText, Self.tlsPriorities)
+        guard daemon != nil else { throw StartFailure(description: "cannot start the HTTP server") }
+        let watchdog = DispatchSource.makeTimerSource(queue: DispatchQueue(label: "latchkey.http.watchdog"))
+        watchdog.setEventHandler { [connections] in connections.dropOverdue() }
+        watchdog.schedule(deadline: .now() + 1, repeating: 1)
+        watchdog.resume()
+        state.withLock { ($0.daemon, $0.watchdog) = (daemon, watchdog) }
+    }
+
+    package var statistics: Statistics {
+        let (open, dropped) = connections.counts
+        return state.withLock {
+            Statistics(connections: open, requests: $0.requestCount, shed: $0.shedCount, dropped: dropped)
         }
     }
 
-    deinit {
-        state.withLock { for text in $0.tlsText { free(text) } }
+    /// New connections get this certificate. Open ones go on undisturbed.
+    package func use(_ identity: TLSIdentity) {
+        state.withLock { state in
+            if state.identities.last?.certificatePEM != identity.certificatePEM { state.identities.append(identity) }
+        }
     }
 
     /// Refuses new work, lets the requests in hand finish and gives their replies a few seconds to leave.
@@ -73,6 +87,7 @@ package final class HTTPServer: Sendable {
                 let daemon = state.withLock { state in
                     defer { state.daemon = nil }
                     state.isStopping = true
+                    state.watchdog?.cancel()
                     return state.daemon
                 }
                 if let daemon {
@@ -88,76 +103,104 @@ package final class HTTPServer: Sendable {
         }
     }
 
-    fileprivate func begin(_ exchange: Exchange) -> MHD_Result {
+    func opened(_ connection: OpaquePointer) {
+        connections.opened(latchkey_socket(connection), allowing: limits.requestTime)
+        if let identity = state.withLock({ $0.identities.last }) {
+            latchkey_use_credentials(connection, identity.credentials)
+        }
+    }
+
+    func closed(_ connection: OpaquePointer) {
+        connections.closed(latchkey_socket(connection))
+    }
+
+    func start(_ exchange: Exchange) {
+        connections.allow(limits.requestTime, on: exchange.socket)
+    }
+
+    func begin(_ exchange: Exchange) -> MHD_Result {
         exchange.hasHeaders = true
         let announced = exchange.header("Content-Length").map { Int($0) ?? .max } ?? 0
         let limit = exchange.header("Expect") == nil ? Self.maximumDrainedBytes : Self.maximumBodyBytes
         return announced > limit ? exchange.send(Self.tooLarge) : .YES
     }
 
-    fileprivate func receive(_ chunk: UnsafeRawBufferPointer, for exchange: Exchange) -> MHD_Result {
+    func receive(_ chunk: UnsafeRawBufferPointer, for exchange: Exchange) -> MHD_Result {
         exchange.receivedByteCount += chunk.count
-        if exchange.receivedByteCount <= Self.maximumBodyBytes { exchange.body += chunk }
+        let isWhole = exchange.body.count + chunk.count == exchange.receivedByteCount
+        if isWhole, exchange.receivedByteCount <= Self.maximumBodyBytes, reserve(chunk.count, for: exchange) {
+            exchange.body += chunk
+        }
         return exchange.receivedByteCount <= Self.maximumDrainedBytes ? .YES : .NO
     }
 
     /// Called when the request is whole, and again when its handler has resumed the connection.
-    fileprivate func answer(_ exchange: Exchange, method: String) -> MHD_Result {
-        if let response = exchange.response { return exchange.send(response) }
-        guard exchange.receivedByteCount <= Self.maximumBodyBytes else { return exchange.send(Self.tooLarge) }
-        let isAccepted = state.withLock { state in
-            if !state.isStopping { runningHandlers.enter() }
-            return !state.isStopping
+    func answer(_ exchange: Exchange, method: String) -> MHD_Result {
+        if let response = exchange.response {
+            connections.allow(limits.requestTime, on: exchange.socket)
+            return exchange.send(response)
         }
-        guard isAccepted else { return exchange.send(Self.stopping) }
+        guard exchange.receivedByteCount <= Self.maximumBodyBytes else { return exchange.send(Self.tooLarge) }
+        if let refusal = admit(exchange) { return exchange.send(refusal) }
         unsentReplies.enter()
+        connections.allow(nil, on: exchange.socket)
         let request = exchange.request(method: method)
         MHD_suspend_connection(exchange.connection)
         Task {
             exchange.response = await handler.respond(to: request)
+            state.withLock { $0.requestCount -= 1 }
             MHD_resume_connection(exchange.connection)
             runningHandlers.leave()
         }
         return .YES
     }
 
-    fileprivate func end(_ exchange: Exchange) {
+    func end(_ exchange: Exchange) {
+        connections.allow(limits.idleTime, on: exchange.socket)
+        if exchange.reservedByteCount > 0 { state.withLock { $0.largeBodyBytes -= exchange.reservedByteCount } }
         if exchange.response != nil { unsentReplies.leave() }
     }
 
-    private static let tooLarge = error(413, "invalid_request", "the body is over \(maximumBodyBytes) bytes")
-    private static let stopping = error(503, "temporarily_unavailable", "the server is stopping; try again")
+    private func reserve(_ count: Int, for exchange: Exchange) -> Bool {
+        exchange.receivedByteCount <= Self.smallBodyBytes
+            || state.withLock { state in
+                guard state.largeBodyBytes + count <= Self.largeBodyBudget else { return false }
+                state.largeBodyBytes += count
+                exchange.reservedByteCount += count
+                return true
+            }
+    }
 
-    private static func error(_ status: Int, _ code: String, _ description: String) -> HTTPResponse {
+    /// Returns the refusal, if there is one. A node that is only busy must not look dead, or it would be restarted.
+    private func admit(_ exchange: Exchange) -> HTTPResponse? {
+        state.withLock { state in
+            guard !state.isStopping else { return Self.stopping }
+            let hasRoom = state.requestCount < limits.requests || exchange.target == "/healthz"
+            guard hasRoom, exchange.body.count == exchange.receivedByteCount else {
+                state.shedCount += 1
+                return Self.busy
+            }
+            state.requestCount += 1
+            runningHandlers.enter()
+            return nil
+        }
+    }
+
+    private static let tooLarge = error(
+        413, "invalid_request", "the body is over \(maximumBodyBytes) bytes", ["Connection": "close"])
+    private static let stopping = error(
+        503, "temporarily_unavailable", "the server is stopping; try again",
+        ["Connection": "close", "Retry-After": "1"])
+    private static let busy = error(
+        503, "temporarily_unavailable", "the server is too busy; try again", ["Retry-After": "1"])
+
+    private static func error(_ status: Int, _ code: String, _ description: String, _ headers: HTTPHeaders)
+        -> HTTPResponse
+    {
         var response = HTTPResponse.json(
             JSON.Object(["error": code, "error_description": description]), status: status)
-        response.headers["Connection"] = "close"
+        for (name, value) in headers.fields { response.headers[name] = value }
         response.headers["Cache-Control"] = "no-store"
         return response
     }
-}
-
-/// The only callback that sees the request's target before it is unescaped. What it returns is the request's context.
-private func onStart(_: UnsafeMutableRawPointer?, target: UnsafePointer<CChar>?, connection: OpaquePointer?)
-    -> UnsafeMutableRawPointer?
-{
-    guard let target, let connection else { return nil }
-    return Unmanaged.passRetained(Exchange(connection: connection, target: String(cString: target))).toOpaque()
-}
-
-private let onData: MHD_AccessHandlerCallback = { server, _, _, method, _, chunk, chunkSize, context in
-    guard let server, let method, let chunkSize, let context = context?.pointee else { return .NO }
-    let owner = Unmanaged<HTTPServer>.fromOpaque(server).takeUnretainedValue()
-    let exchange = Unmanaged<Exchange>.fromOpaque(context).takeUnretainedValue()
-    guard exchange.hasHeaders else { return owner.begin(exchange) }
-    guard chunkSize.pointee > 0 else { return owner.answer(exchange, method: String(cString: method)) }
-    defer { chunkSize.pointee = 0 }
-    return owner.receive(UnsafeRawBufferPointer(start: chunk, count: chunkSize.pointee), for: exchange)
-}
-
-private let onEnd: MHD_RequestCompletedCallback = { server, _, context, _ in
-    guard let server, let exchange = context?.pointee else { return }
-    context?.pointee = nil
-    Unmanaged<HTTPServer>.fromOpaque(server).takeUnretainedValue().end(
-        Unmanaged.fromOpaque(exchange).takeRetainedValue())
 }

@@ -14,8 +14,9 @@ package final class Server: RequestHandler {
     ) async throws {
         services = try await Services(
             settings: settings, secrets: secrets, database: database, transport: transport, clock: clock, log: log)
-        router = Router(Routes.all(services))
+        router = Router(Routes.all(services) + MetricsEndpoint(services: services, metrics: metrics).routes)
         limits = settings.limitsRates ? RateLimits(settings.operations.rateLimit) : nil
+        for sender in webhookSenders { try await sender.subscribe() }
         for warning in settings.warnings { log.warning(warning) }
     }
 
@@ -25,11 +26,12 @@ package final class Server: RequestHandler {
             Job("signing keys", every: .seconds(60)) { [services] in try await services.signingKeys.reload() },
             Job("instances", every: .seconds(60)) { [services] in try await InstanceUpkeep(services).run() },
             Job("phones", every: .seconds(1)) { [services] in try await PhoneUpkeep(services).run() },
-            Job("sweep", every: .seconds(60)) { [services] in
-                let now = services.clock.now.unixSeconds
-                while try await services.database.write({ try $0.sweep(at: now, batch: 500) }), !Task.isCancelled {}
-            },
-        ]
+            Job("sweep", every: .seconds(60), Sweeper(services).run),
+        ] + webhookSenders.flatMap(\.jobs)
+    }
+
+    private var webhookSenders: [WebhookSender] {
+        services.settings.operations.webhooks.map { WebhookSender(webhook: $0, services: services, metrics: metrics) }
     }
 
     /// Keeps house until the task is cancelled.

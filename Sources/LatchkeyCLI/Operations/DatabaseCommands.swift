@@ -1,3 +1,136 @@
+import LatchkeyServer
+
+/// The commands that work on the database itself, and need no running server.
 enum DatabaseCommands {
-    static let all: [Command] = []
+    private static let options = [SettingsOptions.config, SettingsOptions.data, SettingsOptions.database, .json]
+
+    static let all = [
+        CheckCommand.command,
+        Command(
+            name: "backup", summary: "Copy the database to a file, while the server runs or not.", operands: ["FILE"],
+            options: [Option("force", summary: "Replace FILE if it is there.")] + options, run: backup),
+        Command(
+            name: "restore", summary: "Put a backup in place. It needs the server's secret, and no server running.",
+            operands: ["FILE"],
+            options: [
+                Option("force", summary: "Replace the installation that the database holds."),
+                Option("keep-sign-ins", summary: "Keep grants and browser sign-ins, even those revoked since."),
+                Option("keep-recovery-codes", summary: "Keep recovery codes, even those used or replaced since."),
+            ] + options, run: restore),
+        Command(
+            name: "migrate", summary: "Copy a stopped SQLite installation to the PostgreSQL named by --database.",
+            options: [Option("force", summary: "Replace the installation that PostgreSQL holds.")] + options,
+            run: migrate),
+    ]
+
+    @Sendable private static func backup(_ invocation: Invocation) async throws {
+        let (settings, path) = (try invocation.settings(), invocation.operands[0])
+        if FileManager.default.fileExists(atPath: path) {
+            guard !isInstallationFile(path, settings) else {
+                throw CommandFailure("\(path) is one of the server's own files; name another")
+            }
+            guard invocation.has("force") else {
+                throw CommandFailure("\(path) is there already; add --force to replace it")
+            }
+        }
+        let rows = try await using(settings.openDatabase()) {
+            try await backupFile(invocation, settings).take(of: $0, at: Date().unixSeconds)
+        }
+        invocation.report(
+            JSON.Object(["file": path, "rows": json(rows)]),
+            text: """
+                Backed up \(summary(rows)) to \(path.printable()).
+                Restoring it needs the server's secret, which is not in the file. Keep a copy of that somewhere else.
+                """)
+    }
+
+    @Sendable private static func restore(_ invocation: Invocation) async throws {
+        let settings = try invocation.settings()
+        var restoration = Restoration(of: try backupFile(invocation, settings), at: Date().unixSeconds)
+        restoration.overwrites = invocation.has("force")
+        restoration.keepsSignIns = invocation.has("keep-sign-ins")
+        restoration.keepsRecoveryCodes = invocation.has("keep-recovery-codes")
+        let outcome = try await explainingForce {
+            if let postgres = try settings.openPostgres(use: .sole) {
+                return try await using(postgres, restoration.run)
+            }
+            try SystemFile.makeFolder(settings.dataFolder)
+            return try restoration.run(intoSQLiteAt: settings.sqlitePath)
+        }
+        let lines = [
+            "Restored \(summary(outcome.rows)), as of \(Date(unixSeconds: outcome.takenAt).formatted(.iso8601)).",
+            outcome.setAside.map { "The old database is kept as \($0.printable())." },
+            restoration.keepsSignIns
+                ? "Invitations are void." : "Invitations are void, and everyone must sign in again.",
+            restoration.keepsRecoveryCodes ? nil : "Recovery codes are void; ask users to make new ones.",
+            "Users, credentials, devices and signing keys revoked since then are back. Revoke them again.",
+        ]
+        invocation.report(
+            JSON.Object(["taken_at": outcome.takenAt, "rows": json(outcome.rows), "set_aside": outcome.setAside]),
+            text: lines.compactMap { $0 }.joined(separator: "\n"))
+    }
+
+    @Sendable private static func migrate(_ invocation: Invocation) async throws {
+        let settings = try invocation.settings()
+        guard let postgres = try settings.openPostgres(use: .sole) else {
+            throw UsageError("--database is missing: it names the PostgreSQL to move to")
+        }
+        try settings.requireSQLiteFile()
+        let rows = try await explainingForce {
+            try await using(postgres) {
+                try await $0.adopt(
+                    sqliteAt: settings.sqlitePath, overwriting: invocation.has("force"), progress: ProgressLine().show)
+            }
+        }
+        invocation.report(
+            JSON.Object(["rows": json(rows)]),
+            text: """
+                Copied \(summary(rows)) to PostgreSQL. The SQLite file is unchanged; do not serve from it again.
+                Now set database, and give every node the same LATCHKEY_SECRET and LATCHKEY_ADMIN_TOKEN as before.
+                Unless you had set them, they are in the files secret and admin-token in \(settings.dataFolder.printable()).
+                """)
+    }
+
+    private static func backupFile(_ invocation: Invocation, _ settings: Settings) throws -> Backup {
+        let secrets = try ServerSecrets(existingIn: settings, environment: invocation.environment)
+        return Backup(path: invocation.operands[0], keys: try secrets.backupKeys, progress: ProgressLine().show)
+    }
+
+    private static func isInstallationFile(_ path: String, _ settings: Settings) -> Bool {
+        let real = { (path: String) in URL(fileURLWithPath: path).resolvingSymlinksInPath().path }
+        let own =
+            ["", "-wal", "-shm", ".lock"].map { settings.sqlitePath + $0 }
+            + ["/secret", "/admin-token"].map { settings.dataFolder + $0 }
+        return own.map(real).contains(real(path))
+    }
+
+    private static func using<Value>(_ database: any Database, _ body: (any Database) async throws -> Value)
+        async throws -> Value
+    {
+        do {
+            let value = try await body(database)
+            await database.close()
+            return value
+        } catch {
+            await database.close()
+            throw error
+        }
+    }
+
+    private static func explainingForce<Value>(_ body: () async throws -> Value) async throws -> Value {
+        do {
+            return try await body()
+        } catch let error as StoreError where error.code == .occupied {
+            throw CommandFailure("\(error); add --force to replace it")
+        }
+    }
+
+    private static func summary(_ rows: RowCounts) -> String {
+        let counts = ["users", "credentials", "grants"].map { "\($0): \(rows[$0] ?? 0)" }
+        return "\(rows.values.reduce(0, +)) rows (\(counts.joined(separator: ", ")))"
+    }
+
+    private static func json(_ rows: RowCounts) -> JSON.Object {
+        rows.sorted { $0.key < $1.key }.reduce(into: JSON.Object()) { $0[$1.key] = .integer($1.value) }
+    }
 }

@@ -12,36 +12,92 @@ enum ServeCommand {
         run: serve)
 
     @Sendable private static func serve(_ invocation: Invocation) async throws {
+        let reloads = Signals.reloads()
+        Signals.surviveFileSizeLimit()
         let settings = try invocation.settings()
-        let tls = try settings.tls.map {
-            HTTPServer.TLS(certificatePEM: try TextFile.read($0.certificatePath), keyPEM: try TextFile.read($0.keyPath))
-        }
+        let certificate = try ServedCertificate(settings)
         let socket = try ListeningSocket(host: settings.site.listenHost, port: settings.site.listenPort)
         let secrets = try ServerSecrets(settings: settings, environment: invocation.environment)
         let database = try settings.openDatabase(creating: true)
-        let log = Log(write: { Terminal.note($0) })
+        let writer = LogWriter()
+        defer { writer.finish() }
+        let log = Log(write: writer.write)
+        var outgoing = SystemTransport.Settings()
+        // The FIDO Metadata Service's BLOB is that large.
+        outgoing.maximumReplyBytes = 64 << 20
         let server = try await Server(
-            settings: settings, secrets: secrets, database: database, transport: SystemTransport(), log: log)
+            settings: settings, secrets: secrets, database: database, transport: SystemTransport(outgoing), log: log)
         let invitation = try await server.firstInvitationLink()
+        if let warning = settings.databaseWarning(environment: invocation.environment) { log.warning(warning) }
+        if let problem = certificate?.problem(for: settings.site, at: Date()) { log.warning(problem) }
+        if let certificate { server.present(certificate: certificate.leaf.der) }
+
         let stopSignals = Signals.stops()
-        let http = try HTTPServer(socket: socket, tls: tls, handler: server)
+        let http = try HTTPServer(
+            socket: socket, tls: certificate?.identity, limits: limits(settings.capacity, log: log), handler: server)
+        let expiry = Locked(certificate?.expiry)
+        server.metrics.include { [start = Date()] in
+            let dropped = Metrics.Reading(
+                "latchkey_log_lines_dropped_total", "Log lines lost.", Double(writer.droppedCount))
+            let ends = expiry.withLock { $0 }.map {
+                Metrics.Reading("latchkey_tls_certificate_expiry_seconds", "When it expires.", Double($0.unixSeconds))
+            }
+            return .engine(http.statistics) + .process(startedAt: start) + [dropped, ends].compactMap { $0 }
+        }
         log.info(
             "ready",
             ["issuer": settings.site.issuer, "host": settings.site.listenHost, "port": Int(settings.site.listenPort)])
-        if let invitation { welcome(with: invitation) }
+        if let invitation { welcome(with: invitation, issuer: settings.site.issuer) }
 
         let maintenance = Task { await server.maintain() }
+        let reloading = Task {
+            for await _ in reloads {
+                guard let fresh = reloadedCertificate(settings, log: log) else { continue }
+                server.present(certificate: fresh.leaf.der)
+                http.use(fresh.identity)
+                expiry.withLock { $0 = fresh.expiry }
+                log.info("reloaded the certificate", ["expires": fresh.expiry.formatted(.iso8601)])
+            }
+        }
         for await _ in stopSignals { break }
         log.info("stopping")
+        reloading.cancel()
         maintenance.cancel()
         await http.stop()
         await maintenance.value
         await database.close()
     }
 
-    private static func welcome(with link: String) {
+    private static func limits(_ settings: CapacityLimits, log: Log) -> HTTPLimits {
+        let limits = HTTPLimits(
+            connections: Int(settings.connections), requests: Int(settings.requests),
+            idleTime: .seconds(settings.idleSeconds), requestTime: .seconds(settings.requestSeconds))
+        if limits.connections < settings.connections {
+            log.warning(
+                "the limit on open files allows fewer connections than limits.connections",
+                ["connections": limits.connections])
+        }
+        return limits
+    }
+
+    /// A renewal that went wrong must not take down a server that works.
+    private static func reloadedCertificate(_ settings: Settings, log: Log) -> ServedCertificate? {
+        do {
+            guard let fresh = try ServedCertificate(settings) else {
+                log.info("there is no certificate to reload; other settings need a restart")
+                return nil
+            }
+            if let problem = fresh.problem(for: settings.site, at: Date()) { log.warning(problem) }
+            return fresh
+        } catch {
+            log.error("cannot reload the certificate; the old one stays in use", ["cause": "\(error)"])
+            return nil
+        }
+    }
+
+    private static func welcome(with link: String, issuer: String) {
         Terminal.result("\nOpen this link to create a passkey for the user \"admin\":\n\n\(link)\n")
         if let code = Terminal.qrCode(link) { Terminal.result(code + "\n") }
-        Terminal.result("Then, in another terminal: latchkey login\n")
+        Terminal.result("The console is at \(issuer)/admin\nThen, in another terminal: latchkey login\n")
     }
 }

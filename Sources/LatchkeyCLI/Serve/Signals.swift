@@ -10,6 +10,11 @@ enum Signals {
     /// Ctrl-C, and a service manager's request to stop.
     static func stops() -> AsyncStream<Void> { stream(of: [SIGINT, SIGTERM]) }
 
+    static func reloads() -> AsyncStream<Void> { stream(of: [SIGHUP]) }
+
+    /// A write past the limit then fails, as on a full disk, instead of ending the process.
+    static func surviveFileSizeLimit() { signal(SIGXFSZ, SIG_IGN) }
+
     /// From now on these signals arrive here instead of ending the process.
     static func stream(of numbers: [Int32]) -> AsyncStream<Void> {
         AsyncStream { continuation in

@@ -1,14 +1,10 @@
-package struct OperationsSettings: Sendable {
+struct OperationsSettings: Sendable {
     let rateLimit: RateLimitSettings
     let logsRequests: Bool
     /// Nil keeps audit records for good.
     let auditRetentionSeconds: Int64?
     let webhooks: [Webhook]
-    package let maximumConnections: Int64
-    package let maximumRequests: Int64
-    package let idleSeconds: Int64
-    package let requestSeconds: Int64
-    let databaseConnections: Int64
+    let limits: CapacityLimits
 
     init(reader: SettingsReader) throws {
         rateLimit = try reader.section("rate_limit", RateLimitSettings.init(reader:))
@@ -19,16 +15,7 @@ package struct OperationsSettings: Sendable {
         guard Set(webhooks.map(\.id)).count == webhooks.count else {
             throw reader.error("webhooks", "has one url twice; list all of its events in one entry")
         }
-        (maximumConnections, maximumRequests, idleSeconds, requestSeconds, databaseConnections) =
-            try reader.section("limits") { limits in
-                try (
-                    limits.number("connections", in: 8...1_000_000) ?? 10_000,
-                    limits.number("requests", in: 1...100_000) ?? 512,
-                    limits.number("idle_seconds", in: 1...3600) ?? 75,
-                    limits.number("request_seconds", in: 1...3600) ?? 20,
-                    limits.number("database_connections", in: 1...48) ?? 16
-                )
-            }
+        limits = try reader.section("limits", CapacityLimits.init(reader:))
     }
 
     var limitsRates: Bool { rateLimit.isEnabled }
@@ -53,4 +40,25 @@ struct RateLimitSettings: Sendable {
         account = try rate("account", Rate(perSecond: 5, burst: 600))
         exempt = try reader.parsedList("exempt", AddressRange.init)
     }
+}
+
+/// How much work one node takes on.
+package struct CapacityLimits: Sendable {
+    package let connections: Int64
+    package let requests: Int64
+    package let idleSeconds: Int64
+    package let requestSeconds: Int64
+    let databaseConnections: Int64
+
+    init(reader: SettingsReader) throws {
+        connections = try reader.number("connections", in: 8...1_000_000) ?? 10_000
+        requests = try reader.number("requests", in: 1...100_000) ?? 512
+        idleSeconds = try reader.number("idle_seconds", in: 1...3600) ?? 75
+        requestSeconds = try reader.number("request_seconds", in: 1...3600) ?? 20
+        databaseConnections = try reader.number("database_connections", in: 1...64) ?? 16
+    }
+}
+
+extension Settings {
+    package var capacity: CapacityLimits { operations.limits }
 }

@@ -7,7 +7,8 @@ struct Webhook: Sendable {
     let id: String
     let origin: String
     private let key: [UInt8]
-    private let events: [String]
+    /// Names, and prefixes that end in `*`.
+    let events: [String]
 
     init(reader: SettingsReader) throws {
         let address = try reader.require("url", .string)
@@ -25,16 +26,13 @@ struct Webhook: Sendable {
             secret.hasPrefix(Self.keyPrefix)
                 ? try [UInt8](anyBase64: String(secret.dropFirst(Self.keyPrefix.count))) : secret.bytes
         }
-        events = try reader.parsedList("events") { name in
+        let listed: [String] = try reader.parsedList("events") { name in
             guard !name.isEmpty, !name.dropLast().contains("*") else {
                 throw MalformedInput("it must be an event's name, or the start of one followed by *")
             }
             return name
         }
-    }
-
-    func wants(_ event: String) -> Bool {
-        events.isEmpty || events.contains { $0.hasSuffix("*") ? event.hasPrefix($0.dropLast()) : $0 == event }
+        events = listed.isEmpty ? ["*"] : listed
     }
 
     func request(id: String, body: [UInt8], at now: Int64) -> HTTPRequest {

@@ -1,0 +1,38 @@
+import CMicroHTTPD
+
+/// What libmicrohttpd calls, all on its one thread.
+enum Callbacks {
+    static let onConnection: MHD_NotifyConnectionCallback = { server, connection, _, event in
+        guard let server = Callbacks.owner(server), let connection else { return }
+        if latchkey_is_start(event) { server.opened(connection) } else { server.closed(connection) }
+    }
+
+    /// The only callback that sees the request's target before it is unescaped. It returns the request's context.
+    static let onStart: LatchkeyStartCallback = { server, target, connection in
+        guard let server = Callbacks.owner(server), let target, let connection else { return nil }
+        let exchange = Exchange(connection: connection, target: String(cString: target))
+        server.start(exchange)
+        return Unmanaged.passRetained(exchange).toOpaque()
+    }
+
+    static let onData: MHD_AccessHandlerCallback = { server, _, _, method, _, chunk, chunkSize, context in
+        guard let server = Callbacks.owner(server), let method, let chunkSize, let context = context?.pointee else {
+            return .NO
+        }
+        let exchange = Unmanaged<Exchange>.fromOpaque(context).takeUnretainedValue()
+        guard exchange.hasHeaders else { return server.begin(exchange) }
+        guard chunkSize.pointee > 0 else { return server.answer(exchange, method: String(cString: method)) }
+        defer { chunkSize.pointee = 0 }
+        return server.receive(UnsafeRawBufferPointer(start: chunk, count: chunkSize.pointee), for: exchange)
+    }
+
+    static let onEnd: MHD_RequestCompletedCallback = { server, _, context, _ in
+        guard let server = Callbacks.owner(server), let exchange = context?.pointee else { return }
+        context?.pointee = nil
+        server.end(Unmanaged.fromOpaque(exchange).takeRetainedValue())
+    }
+
+    private static func owner(_ pointer: UnsafeMutableRawPointer?) -> HTTPServer? {
+        pointer.map { Unmanaged<HTTPServer>.fromOpaque($0).takeUnretainedValue() }
+    }
+}

@@ -1,0 +1,79 @@
+import Testing
+
+@testable import LatchkeyServer
+
+struct RateLimitTests {
+    private static let tight = #""address": {"per_second": 1, "burst": 2}"#
+    private static let path = "/.well-known/openid-configuration"
+
+    private func statuses(_ server: TestServer, from addresses: [String], forwarding: [String] = []) async -> [Int] {
+        var statuses: [Int] = []
+        for (index, address) in addresses.enumerated() {
+            var request = HTTPRequest(url: Self.path)
+            request.headers["X-Forwarded-For"] = forwarding.dropFirst(index).first
+            statuses.append(await server.send(request, from: address).status)
+        }
+        return statuses
+    }
+
+    @Test func anAddressPastItsRateWaitsAndOthersDoNot() async throws {
+        let server = try await TestServer(#""rate_limit": {\#(Self.tight)}"#)
+        #expect(
+            await statuses(server, from: ["192.0.2.1", "192.0.2.1", "::ffff:192.0.2.1", "192.0.2.2"]) == [
+                200, 200, 429, 200,
+            ])
+        #expect(await server.get(Self.path).headers["Retry-After"] == "1")
+        #expect(await [server.get("/readyz").status, server.admin("GET", "/users").status] == [200, 200])
+        #expect(await server.call("GET", "/admin/api/users", bearer: "wrong").status == 429)
+        server.clock.advance(seconds: 1)
+        #expect(await statuses(server, from: ["192.0.2.1", "192.0.2.1"]) == [200, 429])
+        #expect(
+            await statuses(server, from: ["2001:db8::1", "2001:db8::2", "2001:db8::3", "2001:db8:0:1::1"]) == [
+                200, 200, 429, 200,
+            ])
+    }
+
+    @Test(arguments: [("", 429), (#""trusted_proxies": ["10.0.0.0/8"],"#, 200)])
+    func forwardedAddressesCountOnlyFromATrustedProxy(settings: String, third: Int) async throws {
+        let server = try await TestServer(#"\#(settings) "rate_limit": {\#(Self.tight)}"#)
+        let proxy = [String](repeating: "10.0.0.1", count: 3)
+        #expect(await statuses(server, from: proxy, forwarding: (1...3).map { "192.0.2.\($0)" }) == [200, 200, third])
+        #expect(server.log.contains("trusted_proxies") == (third == 429))
+        #expect(
+            await statuses(server, from: proxy, forwarding: (1...3).map { "192.0.2.\($0), 198.51.100.7" }).last == 429)
+    }
+
+    @Test(arguments: [#""enabled": false"#, #""exempt": ["192.0.2.0/24"]"#])
+    func limitsCanBeLifted(setting: String) async throws {
+        let server = try await TestServer(#""rate_limit": {\#(setting), \#(Self.tight)}"#)
+        #expect(await statuses(server, from: .init(repeating: "192.0.2.1", count: 3)) == [200, 200, 200])
+    }
+
+    @Test func onlyTheAccountsOwnerCanSpendItsBudget() async throws {
+        let server = try await TestServer(#""rate_limit": {"account": {"per_second": 1, "burst": 2}}"#)
+        let (ada, bob) = try await (server.enrol(), server.enrol("bob"))
+        for _ in 0..<5 {
+            let answer = try await server.challengeAnswer(bob, ["login_hint": "ada"])
+            #expect(await server.post("/authorize-challenge", answer).status == 400)
+        }
+        var statuses: [Int] = []
+        for person in [ada, ada, ada, bob] { statuses.append(try await server.signIn(person).status) }
+        #expect(statuses == [200, 200, 429, 200])
+    }
+
+    @Test func aFloodOfPartiesNeitherGrowsMemoryNorFreesTheBusyOne() throws {
+        let limiter = RateLimiter(Rate(perSecond: 1, burst: 1), capacity: 100)
+        try limiter.count("busy", at: 1)
+        for number in 0..<1000 {
+            try limiter.count("\(number)", at: 1)
+            #expect(throws: Refusal.self) { try limiter.count("busy", at: 1) }
+        }
+        #expect(limiter.partyCount <= 100)
+    }
+
+    @Test func aClockThatIsSetBackLocksNobodyOut() {
+        var bucket = TokenBucket()
+        let taken = [5000, 5000, 1000, 1001].map { bucket.take(Rate(perSecond: 1, burst: 1), at: $0) }
+        #expect(taken == [true, false, false, true])
+    }
+}
