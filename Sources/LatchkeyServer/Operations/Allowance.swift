@@ -18,4 +18,11 @@ struct StrangerAllowances: Sendable {
     let proofRecords = Allowance(perSecond: 200, burst: 2000)
     let deviceCodes = Allowance(perSecond: 20, burst: 500)
     let recoveryGuesses = Allowance(perSecond: 50, burst: 1000)
+    private let failuresByKind = RateLimiter(Rate(perSecond: 5, burst: 1000), capacity: 1000)
+
+    /// Each event has its own allowance. So has each reason that names a user, such as a counter that went back.
+    func takeFailure(_ record: AuditRecord) -> Bool {
+        let reason = record.userID == nil ? "" : " " + (record.details["reason"]?.string ?? "")
+        return (try? failuresByKind.count(record.event + reason, at: record.time)) != nil
+    }
 }

@@ -50,7 +50,7 @@ extension Request {
 extension Services {
     /// Records a failure that anyone can cause, in the log and the audit trail, within the allowance for such writes.
     func recordFailure(_ record: AuditRecord) async {
-        guard allowances.failureRecords.take(at: record.time) else { return }
+        guard allowances.takeFailure(record) else { return }
         log.warning(
             record.event,
             [

@@ -19,6 +19,7 @@ extension Migrations {
             """,
             "CREATE INDEX webhook_deliveries_by_turn ON webhook_deliveries (webhook_id, due_at, id)",
             "CREATE INDEX webhook_deliveries_by_expiry ON webhook_deliveries (expires_at)",
+            "CREATE INDEX audit_of_strangers ON audit (occurred_at) WHERE \(AuditRecord.isOfStranger)",
         ]
         guard dialect == .postgres else { return tables + ["\(trigger) BEGIN \(enqueue) END"] }
         return tables + [

@@ -65,6 +65,31 @@ struct UpkeepTests {
         #expect(await server.audit("user.created").count == kept)
     }
 
+    @Test func aFloodOfOneFailureHidesNoOtherAndIsForgottenInAWeek() async throws {
+        let server = try await TestServer()
+        let failure = { (event: String, user: String?, reason: String) in
+            AuditRecord(
+                time: server.now, event: event, userID: user, clientID: nil, address: nil,
+                details: JSON.Object(["reason": reason]))
+        }
+        let services = server.server.services
+        for user in [nil, "mallory"] {
+            #expect(
+                (0..<1100).count { _ in services.allowances.takeFailure(failure("signin.failed", user, "signature")) }
+                    == 1000)
+        }
+        await services.recordFailure(failure("signin.failed", nil, "another"))
+        await services.recordFailure(failure("admin.refused", nil, ""))
+        await services.recordFailure(failure("signin.failed", "ada", "counter-regressed"))
+        var counts: [Int] = []
+        for days in [6.0, 2] {
+            server.clock.advance(seconds: days * 86400)
+            try await server.server.maintainOnce()
+            counts += await [server.audit("admin.refused").count, server.audit("signin.failed").count]
+        }
+        #expect(counts == [1, 1, 0, 1])
+    }
+
     @Test func aJobOutlivesItsFaultsAndLogsThemOnce() async {
         let (runs, lines, metrics) = (Locked(0), Locked(0), Metrics())
         let job = Job("flaky", every: .seconds(1)) {
