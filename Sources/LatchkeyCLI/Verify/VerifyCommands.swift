@@ -1,7 +1,7 @@
 import LatchkeyVerify
 
 enum VerifyCommands {
-    static let all = [webAuthn, appAttest, androidKey]
+    static let all = [webAuthn, appAttest, androidKey, receipt]
 
     static let timeOption = Option("at", "TIME", summary: "Verify as of this ISO 8601 time, and not as of now.")
 

@@ -30,10 +30,25 @@ struct AccountAPI: Flow {
         Route(method, "/account/api" + path) { request in
             let holder = try await AccountHolder(request, services: services)
             try holder.requireRecentSignIn(at: request.now)
-            return try await database.write { transaction in
-                try holder.requireStillSignedIn(in: transaction, at: request.now)
-                return try action(holder, request, transaction)
-            }
+            return try await write(action, as: holder, request)
+        }
+    }
+
+    /// For a withdrawal that can lock nobody out, and so needs no recent sign-in.
+    func ending(_ path: String, _ action: @escaping Action) -> Route {
+        Route("DELETE", "/account/api" + path) { request in
+            try await write(action, as: AccountHolder(request, services: services), request)
+        }
+    }
+
+    private func write(_ action: @escaping Action, as holder: AccountHolder, _ request: Request) async throws
+        -> HTTPResponse
+    {
+        // A sign-in that could have been relayed must not use up the budget of the account's owner.
+        if holder.authentication.strength > .crossDevice { try request.count(.accountChange, of: holder.user.id) }
+        return try await database.write { transaction in
+            try holder.requireStillSignedIn(in: transaction, at: request.now)
+            return try action(holder, request, transaction)
         }
     }
 
@@ -46,6 +61,8 @@ struct AccountAPI: Flow {
             "Your account", Templates.account,
             [
                 "name": "\(user.displayName ?? user.username)", "username": "\(user.username)",
+                "by_phone": .flag(signedIn.session.authentication.strength == .crossDevice),
+                "passkeys": .flag(settings.phone.allowsPasskey(for: user)), "phones": .flag(settings.hasPhoneApp),
             ], script: "account.js", isWide: true)
     }
 

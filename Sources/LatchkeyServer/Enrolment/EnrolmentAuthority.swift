@@ -5,7 +5,7 @@ struct EnrolmentAuthority: Sendable {
     /// Not stored yet if `isNewUser`.
     let user: User
     var isNewUser = false
-    /// `invitation`, `recovery`, `trusted_issuer`, `signup` or `signin`, for the audit trail.
+    /// `invitation`, `recovery`, `account`, `trusted_issuer`, `signup` or `signin`, for the audit trail.
     let basis: String
     /// Tells this authority from every other. A ceremony's state carries it, and must finish under the same one.
     let fingerprint: String
@@ -13,13 +13,19 @@ struct EnrolmentAuthority: Sendable {
     var client: Client?
     /// Uses the authority up, or checks that it still holds.
     let spend: @Sendable (Transaction) throws -> Void
+    /// What follows, in the same transaction, once the credential is stored. Each may still refuse it.
+    var sequels: [@Sendable (Credential, Transaction) throws -> Void] = []
 
     /// Works out the request's authority from its `Authorization` header or its cookie. It spends nothing.
     static func of(_ request: Request, services: Services) async throws -> EnrolmentAuthority {
+        EnrolmentRules(services).imposed(on: try await presented(in: request, services: services), request: request)
+    }
+
+    private static func presented(in request: Request, services: Services) async throws -> EnrolmentAuthority {
         if let presented = try PresentedToken(headers: request.headers), !presented.usesDPoP {
             if !presented.value.utf8.contains(UInt8(ascii: ".")) {
                 if let signUp = SignUp(services).authority(for: presented.value, request: request) { return signUp }
-                return try await Invitations(services).authority(for: presented.value, at: request.now)
+                return try await Invitations(services).authority(for: presented.value, request: request)
             }
             if let vouched = try await TrustedLogin(services).authority(for: presented.value, at: request.now) {
                 return vouched
@@ -68,5 +74,6 @@ struct EnrolmentAuthority: Sendable {
                     "credential_id": credential.id, "kind": credential.kind.rawValue, "by": basis,
                     "device_id": credential.deviceID,
                 ]))
+        for sequel in sequels { try sequel(credential, transaction) }
     }
 }

@@ -1,6 +1,6 @@
 /// What a browser shows for an invitation link. The token is in the fragment, so only the page's script sees it.
 struct EnrolmentPage: Flow {
-    static let linkPath = "/go"
+    static let linkPath = PhoneLink.path
 
     private static let path = "/enrol"
 
@@ -20,6 +20,6 @@ struct EnrolmentPage: Flow {
     }
 
     private func page(_: Request) -> HTTPResponse {
-        Pages(services).page("Create your passkey", Templates.enrol, [:], script: "enrol.js")
+        Pages(services).page("Set up your sign-in", Templates.enrol, [:], script: "enrol.js")
     }
 }

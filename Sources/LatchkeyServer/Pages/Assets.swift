@@ -5,7 +5,7 @@ struct Assets: Flow {
     var routes: [Route] {
         let scripts = [
             "ceremony.js": PackageResources.ceremony_js, "signin.js": PackageResources.signin_js,
-            "enrol.js": PackageResources.enrol_js,
+            "enrol.js": PackageResources.enrol_js, "phone.js": PackageResources.phone_js,
             "consent.js": PackageResources.consent_js, "account.js": PackageResources.account_js,
         ]
         var files = scripts.mapValues { HTTPResponse.file($0, type: "text/javascript; charset=utf-8") }

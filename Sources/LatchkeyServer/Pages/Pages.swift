@@ -1,6 +1,7 @@
 enum Templates {
     static let layout = Template(PackageResources.layout_html)
     static let signIn = Template(PackageResources.signin_html)
+    static let phone = Template(PackageResources.phone_html)
     static let consent = Template(PackageResources.consent_html)
     static let enrol = Template(PackageResources.enrol_html)
     static let message = Template(PackageResources.message_html)

@@ -19,4 +19,16 @@ package struct QRCode: Sendable {
     package func isDark(_ x: Int, _ y: Int) -> Bool {
         (0..<size).contains(x) && (0..<size).contains(y) && modules[y * size + x]
     }
+
+    /// For a page's script: the side of the square with its margin, and the SVG path of the dark modules.
+    var drawing: JSON.Object {
+        var path = ""
+        for y in 0..<size {
+            for x in 0..<size where isDark(x, y) && !isDark(x - 1, y) {
+                let width = (x..<size).prefix { isDark($0, y) }.count
+                path += "M\(x + Self.margin) \(y + Self.margin)h\(width)v1h-\(width)z"
+            }
+        }
+        return JSON.Object(["size": size + 2 * Self.margin, "path": path])
+    }
 }

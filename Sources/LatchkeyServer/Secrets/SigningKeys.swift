@@ -6,6 +6,11 @@ final class SigningKeys: Sendable {
         let key: PrivateKey
 
         var entry: JWKSet.Entry { JWKSet.Entry(id: record.id, algorithm: algorithm.rawValue, key: key.publicKey) }
+
+        func sign(_ claims: JSON.Object, type: String) throws -> String {
+            try UnsignedJWT(algorithm, header: JSON.Object(["typ": type, "kid": record.id]), claims: claims).signed(
+                by: key)
+        }
     }
 
     /// How long others may cache the key set.
@@ -66,21 +71,36 @@ final class SigningKeys: Sendable {
     }
 
     func sign(_ claims: JSON.Object, type: String, algorithm: JWSAlgorithm = .es256, at now: Int64) throws -> String {
-        // The oldest key whose time is not over: a node whose clock is behind a first key's start still has one.
-        let signer = keys.withLock { $0.first { $0.algorithm == algorithm && now < $0.record.signsUntil ?? .max } }
-        guard let signer else { throw Refusal.unavailable("the server has no signing key") }
-        let header = JSON.Object(["typ": type, "kid": signer.record.id])
-        return try UnsignedJWT(algorithm, header: header, claims: claims).signed(by: signer.key)
+        try signer(for: algorithm, at: now).sign(claims, type: type)
     }
 
-    /// The keys that sign, those that will, and those whose tokens may still be alive.
+    /// Marks the key in the same transaction, so that it stays published after it has retired.
+    func signReceipt(_ claims: JSON.Object, at now: Int64, in transaction: Transaction) throws -> String {
+        let signer = try signer(for: .es256, at: now)
+        guard try transaction.noteReceipt(signedByKey: signer.record.id) else {
+            throw Refusal.unavailable("the signing key has just been withdrawn; try again")
+        }
+        return try signer.sign(claims, type: ApprovalReceipt.type)
+    }
+
+    /// The keys that sign, those that will, those whose tokens may still be alive, and those that signed receipts.
     func published(at now: Int64) -> JWKSet {
         let oldest = now - Lifetimes.longestAccessToken - Transaction.allowedClockSkew
-        return JWKSet(keys.withLock { $0.filter { $0.record.signsUntil ?? .max > oldest }.map(\.entry) })
+        let wanted = keys.withLock { $0 }.filter {
+            $0.record.hasSignedReceipts || $0.record.signsUntil ?? .max > oldest
+        }
+        return JWKSet(wanted.map(\.entry))
     }
 
     /// Retired keys too, for ID tokens that come back as hints long after they expired.
     var everUsed: JWKSet { JWKSet(keys.withLock { $0.map(\.entry) }) }
+
+    /// The oldest key whose time is not over: a node whose clock is behind a first key's start still has one.
+    private func signer(for algorithm: JWSAlgorithm, at now: Int64) throws -> Key {
+        let signer = keys.withLock { $0.first { $0.algorithm == algorithm && now < $0.record.signsUntil ?? .max } }
+        guard let signer else { throw Refusal.unavailable("the server has no signing key") }
+        return signer
+    }
 
     private func generate(_ algorithm: JWSAlgorithm, signsFrom: Int64) throws -> StoredSigningKey {
         let key = try PrivateKey(generating: algorithm == .rs256 ? .rsa(bits: 2048) : .p256)

@@ -18,11 +18,12 @@ struct BrowserSignIn: Flow {
 
     /// `again` is a user who is signed in, and must confirm that it is still them.
     func page(next: String, clientName: String? = nil, hint: String? = nil, again user: User? = nil) -> HTTPResponse {
-        Pages(services).page(
+        let phone = Templates.phone.filled(with: ["pushes": .flag(settings.phone.signInPushLimit > 0)])
+        return Pages(services).page(
             "Sign in", Templates.signIn,
             [
                 "next": "\(next)", "client": "\(clientName ?? "")", "hint": "\(hint ?? "")",
-                "again": "\(user?.username ?? "")",
+                "again": "\(user?.username ?? "")", "phone": settings.offersPhoneSignIn ? phone : "",
                 "needs_name": .flag(settings.webAuthn.listsCredentialsForHint), "signup": .flag(settings.allowsSignUp),
             ], script: "signin.js")
     }

@@ -33,7 +33,7 @@ struct UAFEnrolment: Flow {
             await services.recordFailure(
                 request.audit(
                     .credentialRefused, user: authority.isNewUser ? nil : authority.user.id, client: caller.client.id,
-                    ["kind": "uaf", "reason": error.code.rawValue, "detail": error.reason.printable()]))
+                    ["kind": "uaf", "reason": error.code.rawValue, "detail": error.reason.excerpt]))
             throw error
         }
     }

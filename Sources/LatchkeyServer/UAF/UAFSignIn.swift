@@ -63,6 +63,7 @@ struct UAFSignIn: Flow {
                 throw VerificationError(.uafWrongOwner, "the key was enrolled by another client or app instance")
             }
             guard !user.isDisabled else { throw VerificationError(Self.userDisabled, "the account is disabled") }
+            try request.count(.signIn, of: user.id)
             return Outcome(
                 signIn: signIn(with: Array(zip(used, assertions)), first: first, request: request),
                 assertions: assertions,
@@ -72,7 +73,7 @@ struct UAFSignIn: Flow {
                 request.audit(
                     .signInFailed, user: credentials.first?.userID, client: caller.client.id,
                     [
-                        "method": "uaf", "reason": error.code.rawValue, "detail": error.reason.printable(),
+                        "method": "uaf", "reason": error.code.rawValue, "detail": error.reason.excerpt,
                         "credential_id": credentials.first?.id,
                     ]))
             var refusal = UAFRefusal(error.code == Self.userDisabled ? .forbidden : error.uafStatus, error.reason)

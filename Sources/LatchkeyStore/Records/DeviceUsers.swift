@@ -52,6 +52,7 @@ extension Transaction {
         try run("DELETE FROM credentials WHERE \(rows)")
         try run("UPDATE device_users SET active = 0, revoked_at = \(now) WHERE \(rows)")
         if isForEveryone { try run("UPDATE devices SET revoked_at = \(now) WHERE id = \(id) AND revoked_at IS NULL") }
+        try releasePhone(deviceID: id, from: losing, isForEveryone: isForEveryone)
         return losing
     }
 }

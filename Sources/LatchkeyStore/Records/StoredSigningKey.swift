@@ -5,6 +5,7 @@ package struct StoredSigningKey: Sendable {
     package let encryptedKey: [UInt8]
     package let signsFrom: Int64
     package var signsUntil: Int64?
+    package var hasSignedReceipts = false
 
     package init(id: String, algorithm: String, encryptedKey: [UInt8], signsFrom: Int64) {
         self.id = id
@@ -20,6 +21,7 @@ extension StoredSigningKey: Record {
             id: row["id"], algorithm: row["algorithm"], encryptedKey: row["encrypted_key"], signsFrom: row["signs_from"]
         )
         signsUntil = try row["signs_until"]
+        hasSignedReceipts = try row["signed_receipts"]
     }
 }
 
@@ -40,6 +42,12 @@ extension Transaction {
             INSERT INTO signing_keys (id, algorithm, encrypted_key, signs_from)
             VALUES (\(key.id), \(key.algorithm), \(key.encryptedKey), \(key.signsFrom))
             """)
+    }
+
+    /// False when the key has been withdrawn.
+    package func noteReceipt(signedByKey id: String) throws -> Bool {
+        try exists("SELECT id FROM signing_keys WHERE id = \(id) AND signed_receipts = 1")
+            || run("UPDATE signing_keys SET signed_receipts = 1 WHERE id = \(id)")
     }
 
     package func deleteSigningKeys() throws {

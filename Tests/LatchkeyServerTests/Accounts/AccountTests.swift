@@ -95,9 +95,9 @@ import Testing
         let codes = try await makeCodes()
         for host in 0..<10 { #expect(await recover("wrong", from: "2001:db8::\(host)").error == "invalid_code") }
         let limited = await recover(codes[0], from: "2001:db8::ffff")
-        #expect(limited.status == 429 && limited.headers["Retry-After"] == "900")
+        #expect(limited.status == 429 && limited.headers["Retry-After"] == "60")
         #expect(await recover(codes[0]).status == 200)
-        server.clock.advance(seconds: 900)
+        server.clock.advance(seconds: 60)
         #expect(await recover(codes[1], from: "2001:db8::1").status == 200)
     }
 

@@ -16,6 +16,7 @@ struct TokenEndpoint: Flow {
             case .refreshToken: try await RefreshGrant(services).redeem(form, caller: caller, request: request)
             case .clientCredentials:
                 try await ClientCredentialsGrant(services).redeem(form, caller: caller, request: request)
+            case .ciba: try await BackchannelGrant(services).redeem(form, caller: caller, request: request)
             case .deviceCode: try await DeviceGrant(services).redeem(form, caller: caller, request: request)
             }
         return .json(tokens)

@@ -1,7 +1,9 @@
 import { Refusal, attempt, call, element, register, signIn } from "./ceremony.js";
+import { followInvitation } from "./phone.js";
 
 const API = "/account/api";
 let remainingCodes = 0;
+let hasRevokedDevice = false;
 
 /** @param {number} seconds */
 function day(seconds) {
@@ -106,6 +108,57 @@ function credentialRow(credential, isLast) {
   });
 }
 
+/**
+ * @param {any} device
+ * @param {any[]} credentials
+ */
+function deviceRow(device, credentials) {
+  const facts = [device.client_name, `Added ${day(device.created_at)}`, `Last active ${day(device.last_seen_at)}`];
+  const isLast = credentials.every((credential) => credential.device_id === device.id);
+  return row("phone", device.name, facts, {
+    async Revoke() {
+      const question = {
+        title: `Revoke “${device.name}”?`,
+        text: isLast
+          ? "It holds your last way to sign in. You will be signed out everywhere, and can get back in only with a recovery code or a new invitation."
+          : "Its keys will stop working at once, and whatever was signed in with them will be signed out.",
+        yes: isLast ? "Revoke it and lock me out" : "Revoke",
+      };
+      if ((await ask(question)) === null) return;
+      await change("The device was revoked.", async () => {
+        await call("DELETE", `${API}/devices/${device.id}${isLast ? "?confirm=last" : ""}`);
+        hasRevokedDevice = true;
+      });
+      element("survivors").focus();
+    },
+  });
+}
+
+/** Shows an invitation's QR code until a phone has used it. Closing the dialog cancels the invitation. */
+async function addPhone() {
+  const invitation = await call("POST", `${API}/invitations`);
+  const dialog = /** @type {any} */ (element("invitation"));
+  const stop = followInvitation(
+    invitation.token,
+    () => dialog.close("added"),
+    () => dialog.close("over")
+  );
+  dialog.returnValue = "";
+  dialog.showModal();
+  dialog.onclose = () => {
+    stop();
+    if (dialog.returnValue === "over") {
+      element("problem").textContent = "The QR code is no longer valid. Add the phone again to get a new one.";
+    } else if (dialog.returnValue === "added") {
+      change("The phone was added.", async () => {});
+    } else {
+      // A phone may have used it in the last moment, and then it must show up in the list.
+      const withdraw = () => call("DELETE", `${API}/invitations/${invitation.invitation_id}`);
+      change("", () => withdraw().catch((error) => (error.code === "already_used" ? null : Promise.reject(error))));
+    }
+  };
+}
+
 /** @param {any} grant */
 function grantRow(grant) {
   const facts = [`Signed in ${day(grant.created_at)}`, `Last active ${day(grant.last_used_at)}`];
@@ -116,9 +169,17 @@ function grantRow(grant) {
 
 async function refresh() {
   try {
-    const paths = ["credentials", "grants", "recovery-codes"];
-    const [{ credentials }, { grants }, { remaining }] = await Promise.all(paths.map((path) => call("GET", `${API}/${path}`)));
-    element("credentials").replaceChildren(...credentials.map((/** @type {any} */ each) => credentialRow(each, credentials.length === 1)));
+    const paths = ["credentials", "devices", "grants", "recovery-codes"];
+    const [{ credentials }, { devices }, { grants }, { remaining }] = await Promise.all(paths.map((path) => call("GET", `${API}/${path}`)));
+    const rowOf = (/** @type {any} */ credential) => credentialRow(credential, credentials.length === 1);
+    const survivors = credentials.filter((/** @type {any} */ each) => hasRevokedDevice && each.synced);
+    element("credentials").replaceChildren(...credentials.map(rowOf));
+    element("devices").replaceChildren(...devices.map((/** @type {any} */ each) => deviceRow(each, credentials)));
+    element("about-devices").textContent = devices.length
+      ? "If you lose one, revoke it here."
+      : "You have none. With the app on your phone, you can sign in and approve requests.";
+    element("synced").replaceChildren(...survivors.map(rowOf));
+    element("survivors").hidden = survivors.length === 0;
     element("grants").replaceChildren(...grants.map(grantRow));
     element("no-grants").hidden = grants.length > 0;
     remainingCodes = remaining;
@@ -132,6 +193,8 @@ async function refresh() {
 }
 
 element("add").addEventListener("click", () => change("The passkey was added.", () => register()));
+
+element("add-phone").addEventListener("click", () => change("", addPhone));
 
 element("make-codes").addEventListener("click", async () => {
   const question = { title: "Replace your recovery codes?", text: "The codes that you have now will stop working.", yes: "Replace them" };

@@ -30,6 +30,9 @@ const ADVICE = {
   invalid_request: "That cannot be used as it is. Check what you typed, then try again.",
   credential_exists: "That passkey is registered already. Use it to sign in.",
   too_many_credentials: "Your account has as many passkeys as it can hold. Remove one, then try again.",
+  attestation_required: "This service accepts only keys that are made in its app. Use the app on your phone instead.",
+  wrong_code: "That code is wrong. Check it, then try again. After five wrong codes the link stops working.",
+  too_many_pushes: "Too many notifications have been sent for that username. Scan the QR code instead, or wait five minutes.",
   rate_limited: "There have been too many attempts. Wait a few minutes, then try again.",
 };
 

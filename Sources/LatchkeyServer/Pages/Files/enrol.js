@@ -1,17 +1,21 @@
 import { Refusal, advice, attempt, call, element, register, registrationOptions } from "./ceremony.js";
+import { SIGN_IN_PREFIX, followInvitation } from "./phone.js";
 
 /** @type {Record<string, string>} */
 const LINK_ADVICE = {
-  used: "It has been used already. If that was you, sign in with your passkey. If not, tell whoever sent it.",
+  used: "It has been used already. If that was you, go on to sign in. If not, tell whoever sent it.",
   expired: "It has expired. Ask whoever sent it for a new one.",
+  cancelled: "It has been cancelled. Ask whoever sent it for a new one.",
   disabled: "The account has been disabled. Ask the people who run this service.",
 };
-const UNKNOWN_LINK = "It is incomplete, or has been cancelled. Copy the whole link, or ask whoever sent it for a new one.";
+const UNKNOWN_LINK = "It is incomplete, or very old. Copy the whole link, or ask whoever sent it for a new one.";
+const SECTIONS = ["loading", "offer", "app-only", "scan", "done", "done-elsewhere", "for-app", "refused"];
 
-/** @param {string} id */
-function show(id) {
-  for (const other of ["loading", "offer", "done", "refused"]) element(other).hidden = other !== id;
-  /** @type {HTMLElement} */ (element(id).querySelector("[tabindex], button")).focus();
+/** @param {string[]} ids */
+function show(...ids) {
+  for (const id of SECTIONS) element(id).hidden = !ids.includes(id);
+  const first = element(ids[0]).querySelector("[tabindex], input[required], button");
+  /** @type {HTMLElement} */ (first).focus({ preventScroll: true });
 }
 
 /** @param {unknown} error */
@@ -21,31 +25,56 @@ function refuse(error) {
   show("refused");
 }
 
-/** The page that an invitation link opens. */
-async function offerPasskey() {
-  const token = location.hash.slice(1).replace(/[^\w.-]/g, "");
+/**
+ * @param {string} section
+ * @param {string} onward
+ */
+function conclude(section, onward) {
+  history.replaceState(null, "", location.pathname);
+  element(onward).setAttribute("href", sessionStorage.getItem("next") || "/account");
+  sessionStorage.removeItem("next");
+  show(section);
+}
+
+/**
+ * What a token allows. One from sign-up or from a trusted issuer is no invitation, and allows only a passkey.
+ * @param {string} token
+ */
+async function describe(token) {
+  if (!token) throw new Refusal(401, {});
   try {
-    if (!token) throw new Refusal(401, {});
-    element("account").textContent = (await registrationOptions(token)).publicKey.user.name;
+    return await call("GET", "/invitation", undefined, token);
   } catch (error) {
-    refuse(error);
-    return;
+    if (!(error instanceof Refusal && error.reason === "unknown")) throw error;
+    return { username: (await registrationOptions(token)).publicKey.user.name, passkey: true };
   }
-  show("offer");
+}
+
+/** The page that an invitation link opens. */
+async function offerEnrolment() {
+  const token = location.hash.slice(1).replace(/[^\w.-]/g, "");
+  if (token.startsWith(SIGN_IN_PREFIX)) return show("for-app");
+  const offer = await describe(token);
+  const code = /** @type {HTMLInputElement} */ (element("code"));
+  element("account").textContent = element("app-account").textContent = offer.username;
+  code.required = Boolean(offer.needs_code);
+  element("code-field").hidden = !code.required;
+  element("or-app").hidden = !offer.passkey;
+  show(offer.passkey ? "offer" : "app-only", offer.qr ? "scan" : "");
+  const watch = () => (offer.qr ? followInvitation(token, () => conclude("done-elsewhere", "onward-elsewhere"), refuse) : () => {});
+  let stopWatching = watch();
   element("offer").addEventListener("submit", (event) => {
     event.preventDefault();
     attempt(async () => {
+      stopWatching();
       try {
-        await register(token);
+        await register(code.required ? `${token}~${code.value.replace(/[^a-z0-9]/gi, "") || "0"}` : token);
+        conclude("done", "onward");
       } catch (error) {
-        if (!(error instanceof Refusal && error.status === 401)) throw error;
-        refuse(error);
-        return;
+        if (error instanceof Refusal && error.status === 401 && error.reason !== "wrong_code") return refuse(error);
+        stopWatching = watch();
+        throw error;
       }
-      history.replaceState(null, "", location.pathname);
-      element("onward").setAttribute("href", sessionStorage.getItem("next") || "/account");
-      sessionStorage.removeItem("next");
-      show("done");
     });
   });
 }
@@ -70,5 +99,5 @@ if (exchange) {
   offerExchange(exchange);
 } else {
   addEventListener("hashchange", () => location.reload());
-  offerPasskey();
+  offerEnrolment().catch(refuse);
 }

@@ -1,4 +1,5 @@
 import { Refusal, advice, attempt, element, signIn } from "./ceremony.js";
+import { offerPhoneSignIn } from "./phone.js";
 
 // A challenge lasts ten minutes, and the page may be left open for longer.
 const AUTOFILL_RENEWAL_MS = 5 * 60 * 1000;
@@ -51,6 +52,8 @@ form.addEventListener("submit", (event) => {
 });
 
 if (form.dataset.again) element("other").addEventListener("click", () => start({}));
+
+if (document.getElementById("phone")) offerPhoneSignIn(form, next);
 
 // Someone who leaves to sign up or to recover comes back to where they were going.
 for (const link of document.querySelectorAll(".aside a")) {

@@ -1,0 +1,1 @@
+"""The phone as the key, against the real binary."""

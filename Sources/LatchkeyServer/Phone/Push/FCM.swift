@@ -1,0 +1,41 @@
+/// Firebase Cloud Messaging, by its HTTP v1 API.
+struct FCM: PushGateway {
+    private let account: GoogleServiceAccount
+    private let url: String
+
+    init(reader: SettingsReader) throws {
+        let found = try reader.file("service_account") { path in
+            let json = try JSON.Object(parsing: TextFile.read(path).utf8)
+            return try (
+                GoogleServiceAccount(json, scope: "https://www.googleapis.com/auth/firebase.messaging"),
+                json.require("project_id", .string)
+            )
+        }
+        guard let (account, project) = found else {
+            throw reader.error("service_account", "is missing; it is the path of the account's JSON key file")
+        }
+        self.account = account
+        let endpoint = try reader.endpoint("endpoint", default: "https://fcm.googleapis.com")
+        url = "\(endpoint)/v1/projects/\(Form.escape(project))/messages:send"
+    }
+
+    func send(_ push: OutgoingPush, by transport: any HTTPTransport, at now: Int64) async throws -> PushResult {
+        let message = JSON.Object([
+            "token": push.address.address, "data": JSON.Object([PushMessage.member: push.payload]),
+            "android": JSON.Object(["priority": "HIGH", "ttl": "\(max(0, push.expiresAt - now))s"]),
+        ])
+        let response = try await account.send(
+            .post(url, json: JSON.Object(["message": message])), by: transport, at: now)
+        let details = (try? JSON(parsing: response.body))?["error"]?["details"]?.array ?? []
+        let code = details.lazy.compactMap { $0["errorCode"]?.string }.first
+        let faultyFields = details.flatMap { $0["fieldViolations"]?.array ?? [] }.map { $0["field"]?.string }
+        switch (response.status, code) {
+        case (404, "UNREGISTERED"): return .deadAddress("UNREGISTERED")
+        // The code alone means the token. A fault in the rest of the message names its field.
+        case (400, "INVALID_ARGUMENT") where faultyFields.allSatisfy { $0 == "message.token" }:
+            return .deadAddress("INVALID_ARGUMENT")
+        case (401, nil): return .busy("the access token was refused", retryAfter: 0)
+        default: return PushResult(response, reason: code)
+        }
+    }
+}

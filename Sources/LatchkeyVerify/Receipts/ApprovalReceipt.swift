@@ -1,0 +1,76 @@
+/// Proof that a user confirmed a text: signed by the server, and inside that by the user's own device.
+///
+///     let receipt = try ApprovalReceipt(verifying: jws, keys: jwks, issuer: issuer, clientID: "backend")
+///     guard receipt.requestID == askedID, receipt.text == askedText else { throw PaymentError.notApproved }
+public struct ApprovalReceipt: Sendable {
+    package static let type = "approval-receipt+jwt"
+
+    /// The user's ID, as in the tokens' `sub`.
+    public let subject: String
+    /// What the device's key signed.
+    public let text: String
+    /// The request's `auth_req_id`, which the device's key signed too.
+    public let requestID: String
+    /// What the back end added to its request. The server vouches for it; the user has not confirmed it.
+    public let authorizationDetails: JSON?
+    /// When the server got the device's answer.
+    public let approvedAt: Date
+    /// The device's key, as a DER SubjectPublicKeyInfo. That it is the user's is the server's word.
+    public let publicKey: [UInt8]
+    /// How the app that holds the key was attested: `app_attest`, `tee`, `strongbox` or `none`.
+    public let attestation: String
+    package let issuer: String
+    package let clientID: String
+    package let deviceID: String?
+
+    /// Needs no network, and a receipt never expires. `keys` is the issuer's JWK Set. Throws `VerificationError`.
+    public init(verifying receipt: String, keys: JSON, issuer: String, clientID: String) throws {
+        try self.init(verifying: receipt, keys: keys)
+        try check(
+            self.issuer.isSameBytes(as: issuer) && self.clientID.isSameBytes(as: clientID), .receiptForAnother,
+            "the receipt is from another issuer, or for another client")
+    }
+
+    package init(verifying receipt: String, keys: JSON) throws {
+        self = try VerificationError.catching(as: .malformed) {
+            let jwt = try UnverifiedJWT(receipt.trimmed)
+            try check(jwt.hasType(Self.type), .malformed, "the typ is not \(Self.type)")
+            guard let claims = try jwt.claims(signedByOneOf: JWKSet(json: keys.requireObject("the key set"))) else {
+                throw VerificationError(.badSignature, "the receipt is not signed by a key of this set")
+            }
+            return try Self(claims: claims)
+        }
+    }
+
+    private init(claims: JSON.Object) throws {
+        subject = try claims.require("sub", .string)
+        text = try claims.require("text", .string)
+        requestID = try claims.require("auth_req_id", .string)
+        authorizationDetails = claims["authorization_details"]
+        approvedAt = try Date(unixSeconds: claims.require("auth_time", .numericDate))
+        publicKey = try claims.require("public_key", .bytes)
+        attestation = try claims.require("attestation", .string)
+        issuer = try claims.require("iss", .string)
+        clientID = try claims.require("aud", .string)
+        deviceID = try claims.optional("device_id", .string)
+
+        let assertion = try UAFAssertion(decoding: claims.require("assertion", .bytes))
+        let finalChallenge = try FinalChallenge(encoded: claims.require("fc_params", .string))
+        try assertion.checkSignature(by: PublicKey(spki: publicKey))
+        try assertion.checkHash(of: finalChallenge)
+        try check(
+            (try? [UInt8](anyBase64: finalChallenge.challenge)) == Self.challenge(requestID: requestID),
+            .uafWrongChallenge, "the device answered another request")
+        try check(
+            assertion.mode == UAFAssertion.transactionConfirmedMode && assertion.transactionHash == text.bytes.sha256,
+            .uafTransaction, "the device did not confirm this text")
+    }
+
+    /// The UAF challenge of the approval with this `auth_req_id`.
+    package static func challenge(requestID: String) -> [UInt8] { ("approval " + requestID).bytes.sha256 }
+}
+
+extension VerificationError.Code {
+    /// A receipt is sound, but from another issuer or for another client.
+    public static let receiptForAnother = Self(rawValue: "wrong_party")
+}

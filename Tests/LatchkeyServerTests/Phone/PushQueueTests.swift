@@ -1,0 +1,90 @@
+import Testing
+
+@testable import LatchkeyServer
+
+@Suite struct PushQueueTests {
+    final class Relay: HTTPTransport {
+        let reply = Locked(HTTPResponse(status: 204))
+        let received = Locked<[HTTPRequest]>([])
+
+        var count: Int { received.withLock { $0.count } }
+
+        func send(_ request: HTTPRequest) -> HTTPResponse {
+            received.withLock { $0.append(request) }
+            return reply.withLock { $0 }
+        }
+    }
+
+    static let setting = #""webhook": {"url": "https://relay.example.com/push", "secret": "\#(TestServer.secret)"}"#
+
+    let relay = Relay()
+    let server: TestServer
+    let ada: String
+    let phone: TestPhone
+
+    init() async throws {
+        server = try await TestServer.forPhones(Self.setting, outside: relay)
+        ada = try await server.addUser()
+        phone = try await server.phone(of: ada, push: .webhook)
+    }
+
+    private func work(after seconds: Double = 0) async throws {
+        server.clock.advance(seconds: seconds)
+        try await PhoneUpkeep(server.server.services).run()
+    }
+
+    @Test func aPushOutlivesItsNodeIsSentOnceAndSaysLittle() async throws {
+        let id = try await server.approval()
+        _ = try await server.approval(["push": "false"])
+        _ = try await phone.call(.deny, ["id": server.approval()])
+        let node = try await TestServer.forPhones(Self.setting, sharing: server, outside: relay)
+        _ = try await race(4) { try await PhoneUpkeep(node.server.services).run() }
+        _ = try await server.phone(of: ada)
+        try await work(after: 100)
+        let payloads = try relay.received.withLock { $0 }.map {
+            try JSON(parsing: $0.body)["data"]?["payload"]?.string ?? ""
+        }
+        let messages = try payloads.map { try PushMessage(opening: $0, key: phone.pushKey) }
+        #expect(messages.map(\.type) == ["approval", "notice"] && messages.first?.id == id)
+        #expect(throws: (any Error).self) { try PushMessage(opening: payloads[0], key: Random.bytes(32)) }
+    }
+
+    @Test(arguments: [(500, 6, true), (400, 1, true), (410, 1, false)])
+    func retriesAreBoundedAndADeadAddressIsDropped(status: Int, attempts: Int, keepsAddress: Bool) async throws {
+        relay.reply.withLock { $0.status = status }
+        _ = try await server.approval(["requested_expiry": "3600"])
+        for _ in 0..<30 { try await work(after: 100) }
+        #expect(relay.count == attempts)
+        #expect(try await (phone.call(.device)["push_service"] != nil) == keepsAddress)
+        #expect(try await phone.pending.count == 1)
+        #expect(!server.log.contains("abc123"))
+    }
+
+    @Test func retryAfterIsHonoured() async throws {
+        relay.reply.withLock { $0 = HTTPResponse(status: 429, headers: ["Retry-After": "120"]) }
+        _ = try await server.approval()
+        var counts: [Int] = []
+        for seconds in [0.0, 119, 1, 200] {
+            try await work(after: seconds)
+            counts.append(relay.count)
+        }
+        #expect(counts == [1, 1, 2, 2])
+    }
+
+    @Test func approvalPushesAreLimitedAndARevokedPhoneGetsNone() async throws {
+        let pushes = try await race(32) { await server.ask()["pushes"]?.integer ?? -1 }
+        #expect(pushes.reduce(0, +) == 30)
+        let deviceID = try await phone.deviceID
+        _ = try await server.phone(of: ada)
+        _ = await server.admin("DELETE", "/devices/" + deviceID)
+        try await work()
+        #expect(relay.count == 0)
+        #expect(try await server.database.read { try $0.phone(deviceID: deviceID)?.encryptedPush } == nil)
+    }
+
+    @Test(arguments: [("apns", "../../other"), ("apns", "ab?x"), ("fcm", "a b"), ("https", "ab"), ("webhook", "")])
+    func anAddressCannotSteerTheRequest(service: String, address: String) async throws {
+        let push = JSON.Object(["service": service, "address": address, "key": phone.pushKey.base64URL])
+        #expect(try await phone.call(.device, ["push": push]).verdict == "invalid_request")
+    }
+}
