@@ -10,7 +10,7 @@ final class UAFServices: Sendable {
     private let models = Locked<(edition: [Int64?], all: [UAFMetadata])?>(nil)
 
     init(settings: Settings, transport: any HTTPTransport, clock: any WallClock, log: Log) async throws {
-        files = (settings.tls.map { [$0.certificatePath] } ?? []) + settings.uaf.proxyCertificateFiles
+        files = settings.uaf.proxyCertificateFiles
         guard settings.tls != nil || !files.isEmpty || !settings.uaf.requiresChannelBinding else {
             throw SettingsError("the setting uaf.require_channel_binding needs tls, or uaf.server_certificates")
         }
