@@ -78,12 +78,15 @@ extension Transaction {
     package func users(keyPrefix: String = "", after: String = "", onlyAdmins: Bool = false, limit: Int64) throws
         -> [User]
     {
+        // Given two lower bounds, SQLite seeks by one and scans up to the other.
+        let isPastPrefix = !after.utf8.lexicographicallyPrecedes(keyPrefix.utf8)
+        let start: SQL = isPastPrefix ? "username_key > \(after)" : "username_key >= \(keyPrefix)"
         let role: SQL = onlyAdmins ? "AND admin = 1" : ""
         return try all(
             """
             SELECT * FROM users
-            WHERE username_key >= \(keyPrefix) AND username_key < \(keyPrefix + "\u{10FFFF}") AND username_key > \(after)
-            \(role) ORDER BY username_key LIMIT \(limit)
+            WHERE \(start) AND username_key < \(keyPrefix + "\u{10FFFF}") \(role)
+            ORDER BY username_key LIMIT \(limit)
             """)
     }
 
