@@ -43,6 +43,7 @@ package struct StagedUser: Sendable, Record {
 extension Transaction {
     /// Also clears away the imports that were abandoned.
     package func insert(_ new: UserImport, at now: Int64) throws {
+        try allowLongWork()
         try run("DELETE FROM imports WHERE expires_at < \(now)")
         try run(
             """
@@ -65,6 +66,7 @@ extension Transaction {
     }
 
     package func deleteImport(id: String) throws {
+        try allowLongWork()
         try run("DELETE FROM imports WHERE id = \(id)")
     }
 

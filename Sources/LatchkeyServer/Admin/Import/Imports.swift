@@ -58,6 +58,7 @@ struct Imports: Flow {
                 throw Refusal(409, "import_incomplete", "\(state.entries) entries have arrived, and not \(expected)")
             }
             guard !state.isApplied else { return .json(state.summary) }
+            try transaction.allowLongWork()
             let lines = try transaction.linesInConflict(importID: state.id, limit: 10).map(String.init)
             guard lines.isEmpty else {
                 throw Refusal(
