@@ -19,7 +19,10 @@ enum UserCommands {
         onUser("show", "Show a user, with their credentials and grants.", run: show),
         onUser(
             "invite", "Make a link with which a user adds a credential.",
-            options: [Option("client", "ID", summary: "Make the link for this app only.")], run: invite),
+            options: [
+                Option("client", "ID", summary: "Make the link for this app only."),
+                Option("with-code", summary: "Make the link need a code, which you deliver separately."),
+            ], run: invite),
         onUser("disable", "Stop a user from signing in, and end their sign-ins.") {
             try await setDisabled(true, $0, $1, $2)
         },
@@ -102,14 +105,17 @@ enum UserCommands {
     }
 
     @Sendable private static func invite(_ invocation: Invocation, _ admin: AdminClient, _ path: String) async throws {
-        let invitation = try await admin.call(
-            "POST", path + "/invitations", body: JSON.Object(["client_id": invocation.value("client")]))
+        let body = JSON.Object(["client_id": invocation.value("client"), "with_code": invocation.has("with-code")])
+        let invitation = try await admin.call("POST", path + "/invitations", body: body)
         let link = invitation.cell("link").printable()
         if !invocation.has("json") {
             Terminal.note(
                 "\(Terminal.qrCode(link) ?? "")\nThis link works once, until \(invitation.timeCell("expires_at")):")
         }
         invocation.report(invitation, text: link)
+        if !invocation.has("json"), let code = invitation["code"]?.string {
+            Terminal.note("The link needs this code. Deliver it separately: \(code.printable())")
+        }
     }
 
     private static func setDisabled(_ isDisabled: Bool, _ invocation: Invocation, _ admin: AdminClient, _ path: String)

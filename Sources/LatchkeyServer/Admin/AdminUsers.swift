@@ -111,7 +111,7 @@ struct AdminUsers: Flow {
 
     private func invite(_ user: User, _ request: Request, _ transaction: Transaction) throws -> HTTPResponse {
         let body = try request.json()
-        try body.refuseMembers(otherThan: ["client_id", "qr"])
+        try body.refuseMembers(otherThan: ["client_id", "qr", "with_code"])
         guard !user.isDisabled else { throw Refusal(409, "user_disabled", "the user is disabled; enable them first") }
         let clientID = try body.optional("client_id", .string).map { id in
             guard let client = settings.client(id: id), client.isFirstParty else {
@@ -119,10 +119,11 @@ struct AdminUsers: Flow {
             }
             return client.id
         }
-        let wantsCode = try body.optional("qr", .bool) == true
+        let wantsQR = try body.optional("qr", .bool) == true
+        let withCode = try body.optional("with_code", .bool) == true
         var invitation = try Invitations(services).invite(
-            user.id, clientID: clientID, request: request, in: transaction)
-        if wantsCode { invitation["qr"] = invitation["link"]?.string.flatMap(QRCode.init)?.rows.json }
+            user.id, clientID: clientID, withCode: withCode, request: request, in: transaction)
+        if wantsQR { invitation["qr"] = invitation["link"]?.string.flatMap(QRCode.init)?.rows.json }
         return .json(invitation, status: 201)
     }
 
