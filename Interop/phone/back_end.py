@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import requests
 from requests_oauth2client import OAuth2Client
 
 SECRET = "a-secret-of-more-than-thirty-two-characters"
@@ -11,7 +12,12 @@ CLIENTS = [{"client_id": "payments", "type": "confidential", "client_secret": SE
 
 
 def connect(issuer: str) -> OAuth2Client:
-    return OAuth2Client.from_discovery_endpoint(issuer=issuer, client_id="payments", client_secret=SECRET, testing=True)
+    metadata = requests.get(f"{issuer}/.well-known/openid-configuration", timeout=30).json()
+    # The library does not take this one endpoint from the document by itself.
+    endpoint = metadata["backchannel_authentication_endpoint"]
+    return OAuth2Client.from_discovery_document(
+        metadata, client_id="payments", client_secret=SECRET, backchannel_authentication_endpoint=endpoint, testing=True
+    )
 
 
 def ask(client: OAuth2Client, username: str = "ada", **more: Any) -> str:
