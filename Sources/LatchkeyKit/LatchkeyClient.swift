@@ -20,7 +20,9 @@ public final class LatchkeyClient: Sendable {
         public var linkOrigin: URL?
         /// The user's languages as BCP 47 tags, best first, for the provider's pages and messages.
         public var languages: [String] = []
-        /// Proves the app and the device to a server that offers that. Give each client its own.
+        /// Proves the app and the device to a server that offers that.
+        ///
+        /// Give each client its own: registering deletes every key that it holds.
         public var attestation: (any PlatformAttestation)?
         /// When set, the app attests itself only to a provider that this federation vouches for.
         public var trustAnchor: TrustAnchor?

@@ -38,7 +38,8 @@ final class AppInstance: Sendable {
             while true {
                 do {
                     if try await !load().isRegistered { try await enrol() }
-                    return try await bind()
+                    if let renewed = try await renew() { return renewed }
+                    return try await bindNewKey()
                 } catch  where Self.isLoss(error) {
                     // The loop ends, since each enrolment counts towards the limit.
                     try await forget()
@@ -57,8 +58,8 @@ final class AppInstance: Sendable {
         return try await exclusively("renew " + (refused ?? "")) { [self] in
             if let attestation = try await held() { return attestation }
             do {
-                guard try await boundKey() != nil else { throw PlatformAttestationError(.keyLost, "the key is gone") }
-                return try await bind()
+                if let renewed = try await renew() { return renewed }
+                throw LatchkeyError(.signedOut, "the key that the server attested is gone")
             } catch  where Self.isLoss(error) {
                 try await forget()
                 throw LatchkeyError(.signedOut, "this installation must be attested again (\(error))")
@@ -106,25 +107,38 @@ final class AppInstance: Sendable {
         try await save(record)
     }
 
-    private func bind() async throws -> String {
-        var record = try await load()
-        let (tag, isRenewal) = (record.tag ?? "", try await boundKey() != nil)
-        if !isRenewal {
-            // Until the server has accepted the new key, it must not be taken for a bound one.
-            record.attestation = nil
-            try await save(record)
+    /// Nil when there is no bound key that the server knows.
+    private func renew() async throws -> String? {
+        try await boundKey() == nil ? nil : try await bind(renewing: true)
+    }
+
+    /// The instance stays the same, and so do the UAF keys that are tied to it.
+    private func bindNewKey() async throws -> String {
+        // Until the server has accepted the new key, it must not be taken for a bound one.
+        try await setAttestation(nil)
+        guard let attestation = try await bind(renewing: false) else {
+            throw LatchkeyError(serverError: "key_not_attested", description: "the server refused a new key")
         }
-        let nonce = try await endpoints.nonce()
-        let evidence = try await platform.bindKey(named: name, renewing: isRenewal, hardwareKeyTag: tag, nonce: nonce)
+        return attestation
+    }
+
+    private func bind(renewing: Bool) async throws -> String? {
+        let (tag, nonce) = try await (load().tag ?? "", endpoints.nonce())
+        let evidence = try await platform.bindKey(named: name, renewing: renewing, hardwareKeyTag: tag, nonce: nonce)
         do {
             let attestation = try await endpoints.bind(evidence, tag: tag, nonce: nonce)
-            record.attestation = attestation
-            try await save(record)
+            try await setAttestation(attestation)
             return attestation
         } catch let error as LatchkeyError where error.code == .deviceRevoked {
             try await forget()
             throw error
         }
+    }
+
+    private func setAttestation(_ attestation: String?) async throws {
+        var record = try await load()
+        record.attestation = attestation
+        try await save(record)
     }
 
     private func forget() async throws {

@@ -16,8 +16,8 @@ struct InstanceEndpoints: Sendable {
         try await send(.post(url("/instance-initialization"), json: body)).check("the app's registration")
     }
 
-    /// Returns the client attestation.
-    func bind(_ evidence: KeyBindingEvidence, tag: String, nonce: String) async throws -> String {
+    /// Returns the client attestation, or nil when the server does not know the key that was to be renewed.
+    func bind(_ evidence: KeyBindingEvidence, tag: String, nonce: String) async throws -> String? {
         let (key, now) = (evidence.key.publicKey, time.now)
         let assertion = try await evidence.key.jwt(
             header: JSON.Object(["typ": "key-binding+jwt", "kid": key.thumbprint]),
@@ -30,7 +30,7 @@ struct InstanceEndpoints: Sendable {
         let response = try await send(.post(url("/key-binding"), json: JSON.Object(["assertion": assertion])))
         switch response.members?["reason"]?.string {
         case "instance_revoked": throw LatchkeyError(.deviceRevoked, "this device has been revoked")
-        case "key_not_attested": throw PlatformAttestationError(.keyLost, "the server has forgotten the bound key")
+        case "key_not_attested": return nil
         default: break
         }
         return try response.read("the key binding") { try $0.require("client_attestation", .token) }

@@ -2,6 +2,8 @@ import LatchkeyTesting
 import TestSupport
 import Testing
 
+@testable import LatchkeyKit
+
 struct SDKAttestationTests {
     static let platforms = ["ios", "android"]
     private static let digest = [UInt8](repeating: 7, count: 32)
@@ -75,6 +77,25 @@ struct SDKAttestationTests {
         #expect(app.requestCount("/instance-initialization") == 3)
         server.clock.advance(seconds: 3600)
         #expect(try await signIn(app).subject == ada.id)
+    }
+
+    @Test(arguments: platforms, [true, false])
+    func losingOnlyTheBoundKeyKeepsTheInstanceAndItsUAFKeys(platform: String, isUnknownToServer: Bool) async throws {
+        var prompts = UAFPrompts()
+        prompts.secret = { _ in "483920" }
+        let app = app(on: platform)
+        let client = try app.client("bank")
+        try await client.enrol(Invitation(token: server.invite(ada.id)), using: .pin(prompts))
+        let name = client.sessions.name.replacing("session.", with: "instance.")
+        try await app.phone?.deleteKey(named: name)
+        if isUnknownToServer {
+            _ = try await app.phone?.createKey(named: name, challenge: [1])
+        } else {
+            server.clock.advance(seconds: 7200)
+            #expect(try await app.refusal { try await client.provider.instance?.attestation() } == "signed_out")
+        }
+        #expect(try await client.signIn(using: .deviceKey(.pin(prompts))).subject == ada.id)
+        #expect(app.requestCount("/instance-initialization") == 1)
     }
 
     @Test func signingInOnARevokedDeviceSaysSoAndThenStartsAfresh() async throws {
