@@ -85,6 +85,7 @@ struct AuthorizedRequestTests {
             .challenge(#"Bearer error="insufficient_user_authentication", max_age=5, acr_values="a b", scope="pay""#))
         let error = await #expect(throws: LatchkeyError.self) { try await account.send(fake.orders) }
         let demand = try #require(error?.stepUp)
+        fake.tampering.claims = try object(#"{"acr":"b"}"#)
         try await account.stepUp(demand, using: fake.browser)
         #expect(
             ["max_age", "acr_values", "scope"].map { fake.authorization[$0] } == [
@@ -93,6 +94,20 @@ struct AuthorizedRequestTests {
         fake.state.withLock { $0.subject = "eve" }
         #expect(await failure { try await account.stepUp(demand, using: fake.browser) } == "different_user")
         #expect(try await account.accessToken().value == "access-2")
+    }
+
+    @Test(arguments: [
+        (#"{"acr":"weak"}"#, "{}"), ("{}", "{}"), (#"{"acr":"strong","auth_time":1}"#, "{}"),
+        (#"{"acr":"strong"}"#, #"{"scope":"openid"}"#), (#"{"acr":"strong"}"#, #"{"id_token":null}"#),
+    ])
+    func aStepUpThatFallsShortChangesNothing(claims: String, reply: String) async throws {
+        let account = try await fake.signIn()
+        (fake.tampering.claims, fake.tampering.tokenReply) = try (object(claims), object(reply))
+        let demand = StepUp(maximumAge: .seconds(60), acrValues: ["strong"], scopes: ["pay"])
+        for method in [fake.browser, .deviceCode { _ in }] {
+            #expect(await failure { try await account.stepUp(demand, using: method) } != nil)
+        }
+        #expect(try await account.accessToken().value == "access-1")
     }
 
     @Test func storageOfANewerVersionIsLeftAloneAndDamageIsMended() async throws {
