@@ -14,6 +14,13 @@ func tests(of module: String, using others: [Target.Dependency] = []) -> Target 
     .testTarget(name: module + "Tests", dependencies: [.target(name: module), "TestSupport"] + others)
 }
 
+#if os(macOS)
+    // Only pkg-config knows where Homebrew keeps its headers.
+    let utf8procConfig: String? = "libutf8proc"
+#else
+    let utf8procConfig: String? = nil
+#endif
+
 let pageFiles = [
     "layout.html", "style.css", "ceremony.js", "signin.html", "signin.js", "consent.html", "enrol.html", "enrol.js",
     "message.html", "device.html", "logout.html", "account.html", "account.js", "recover.html", "signup.html",
@@ -27,6 +34,7 @@ let package = Package(
     products: [
         .executable(name: "latchkey", targets: ["LatchkeyCLI"]),
         .library(name: "LatchkeyKit", targets: ["LatchkeyKit"]),
+        .library(name: "LatchkeyApple", targets: ["LatchkeyApple"]),
         .library(name: "LatchkeyVerify", targets: ["LatchkeyVerify"]),
         .library(name: "LatchkeyUAF", targets: ["LatchkeyUAF"]),
         .library(name: "LatchkeySecurityKey", targets: ["LatchkeySecurityKey"]),
@@ -45,8 +53,8 @@ let package = Package(
         system("CPublicSuffix", pkgConfig: "libpsl", apt: "libpsl-dev"),
         system("CZlib", pkgConfig: "zlib", apt: "zlib1g-dev"),
         system("CHIDAPI", pkgConfig: "hidapi-hidraw", apt: "libhidapi-dev"),
-        // The pkg-config files of these two hold flags that SwiftPM warns about, so neither is used.
-        system("CUTF8Proc", pkgConfig: nil, apt: "libutf8proc-dev", brew: "utf8proc"),
+        // Debian's pkg-config files for these two hold flags that SwiftPM warns about, so neither is used.
+        system("CUTF8Proc", pkgConfig: utf8procConfig, apt: "libutf8proc-dev", brew: "utf8proc"),
         .target(name: "CPCSC", path: "Sources/System/CPCSC", linkerSettings: [.linkedLibrary("pcsclite")]),
 
         .target(name: "LatchkeyCoding"),
@@ -63,6 +71,9 @@ let package = Package(
         .target(name: "LatchkeyHID", dependencies: ["LatchkeySecurityKey", onLinux("CHIDAPI")]),
         .target(name: "LatchkeyPCSC", dependencies: ["LatchkeySecurityKey", onLinux("CPCSC")]),
         .target(name: "LatchkeyKit", dependencies: ["LatchkeyCore", "LatchkeyHTTPClient", "LatchkeyUAF"]),
+        .target(
+            name: "LatchkeyApple", dependencies: ["LatchkeyKit", "LatchkeySecurityKey"],
+            resources: [.copy("PrivacyInfo.xcprivacy")]),
         .target(name: "LatchkeyStore", dependencies: ["LatchkeyCore", "CSQLite", "CPostgres"]),
         .target(name: "LatchkeyTesting", dependencies: ["LatchkeyKit", "LatchkeySecurityKey"]),
         .target(
@@ -79,6 +90,8 @@ let package = Package(
         tests(of: "LatchkeyUAF", using: ["LatchkeyVerify"]),
         tests(of: "LatchkeySecurityKey", using: ["LatchkeyTesting", "LatchkeyVerify"]),
         tests(of: "LatchkeyKit", using: ["LatchkeyTesting"]),
+        tests(of: "LatchkeyApple"),
+        .testTarget(name: "LatchkeyContractTests", dependencies: ["LatchkeyApple", "TestSupport"]),
         tests(of: "LatchkeyStore"),
         tests(of: "LatchkeyServer", using: ["LatchkeyTesting"]),
         .executableTarget(name: "UAFHost", dependencies: ["LatchkeyUAF", "LatchkeyHTTPClient"], path: "Tests/UAFHost"),

@@ -24,6 +24,8 @@ public struct SystemTransport: HTTPTransport {
     private let settings: Settings
     #if canImport(CCurl)
         private let engine = CurlEngine()
+    #elseif canImport(CFNetwork)
+        private let engine = URLSessionEngine()
     #endif
 
     public init(_ settings: Settings = Settings()) {
@@ -34,6 +36,8 @@ public struct SystemTransport: HTTPTransport {
         let checked = try CheckedRequest(request, pins: settings.pins)
         #if canImport(CCurl)
             return try await engine.perform(CurlTransfer(checked, settings: settings))
+        #elseif canImport(CFNetwork)
+            return try await engine.perform(checked, settings: settings)
         #else
             throw TransportError(
                 .invalidRequest, "SystemTransport is not supported on this platform; pass your own HTTPTransport")

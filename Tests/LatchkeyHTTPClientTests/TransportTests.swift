@@ -25,7 +25,7 @@ import Testing
         let (server, transport) = (try await EchoServer(), SystemTransport())
         let response = try await transport.send(HTTPRequest(url: server.url + "/redirect"))
         #expect(response.status == 302 && response.serverCertificate == nil)
-        #expect(response.headers.all("set-cookie") == ["a=1", "b=2"])
+        #expect(response.headers["set-cookie"] == "a=1, b=2")
         let facts = try await server.facts(through: transport)
         #expect(facts["headers"]?["cookie"] == nil)
         #expect(facts["paths"] == ["/redirect", "/"].json)

@@ -1,0 +1,5 @@
+import LatchkeyApple
+
+final class NotificationService: PushNotificationService {
+    override func makeClient() throws -> LatchkeyClient? { try Server.makeClient() }
+}

@@ -1,0 +1,3 @@
+@_exported import LatchkeyKit
+@_exported import LatchkeySecurityKey
+@_exported import LatchkeyUAF

@@ -1,0 +1,40 @@
+#if canImport(CryptoKit) && canImport(DeviceCheck)
+    import CryptoKit
+    import Foundation
+
+    extension LatchkeyClient {
+        /// A client with the Keychain, the Secure Enclave, App Attest and the user's languages.
+        ///
+        /// In the Simulator it uses software keys, and only for a loopback issuer. Otherwise it throws `DeviceError`
+        /// on a device without a Secure Enclave.
+        /// - Parameters:
+        ///   - redirect: By default `<bundle ID>:/done`, in lower case.
+        ///   - keychainGroup: An access group that an extension shares.
+        ///   - adjust: Changes the options once these defaults are in.
+        public convenience init(
+            issuer: URL, clientID: String, redirect: URL? = nil, keychainGroup: String? = nil,
+            adjust: (inout Options) throws -> Void = { _ in }
+        ) throws {
+            #if targetEnvironment(simulator)
+                let isSimulator = true
+            #else
+                let isSimulator = false
+            #endif
+            let store = KeychainStore(
+                service: DeviceDefaults.keychainService(issuer: issuer, clientID: clientID), accessGroup: keychainGroup)
+            var options = Options()
+            if try !DeviceDefaults.usesSoftwareKeys(
+                issuer: issuer, isSimulator: isSimulator, hasSecureEnclave: SecureEnclave.isAvailable)
+            {
+                let keys = SecureEnclaveKeyStore(storage: store)
+                (options.keyStore, options.attestation) = (keys, AppAttest(keys: keys, storage: store))
+            }
+            options.languages = Locale.preferredLanguages
+            try adjust(&options)
+            try self.init(
+                issuer: issuer, clientID: clientID,
+                redirect: redirect ?? DeviceDefaults.redirect(bundleID: Bundle.main.bundleIdentifier),
+                store: store, options: options)
+        }
+    }
+#endif

@@ -1,0 +1,60 @@
+/// An error of one of Apple's frameworks, and what it means to an app. The numbers are those of Apple's headers.
+struct SystemError: Sendable, CustomStringConvertible {
+    static let keychain = "NSOSStatusErrorDomain"
+    static let localAuthentication = "com.apple.LocalAuthentication"
+    static let passkeys = "com.apple.AuthenticationServices.AuthorizationError"
+    static let browser = "com.apple.AuthenticationServices.WebAuthenticationSession"
+    static let tokens = "CryptoTokenKit"
+    static let deviceCheck = "com.apple.devicecheck.error"
+    static let nfc = "NFCError"
+
+    private static let deviceCodes: [String: [Int: DeviceError.Code]] = [
+        keychain: [
+            -128: .cancelled, -25308: .deviceLocked, -25291: .deviceLocked, -25293: .notRecognised,
+            -34018: .misconfigured, -4: .unsupported,
+        ],
+        localAuthentication: [
+            -1: .notRecognised, -2: .cancelled, -3: .cancelled, -4: .cancelled, -9: .cancelled, -5: .noScreenLock,
+            -6: .biometricsDenied, -7: .biometricsNotEnrolled, -8: .biometricsLockedOut, -1004: .deviceLocked,
+        ],
+        passkeys: [1001: .cancelled, 1005: .deviceLocked, 1006: .alreadyRegistered, 1010: .unsupported],
+        browser: [1: .cancelled, 2: .misconfigured, 3: .misconfigured],
+        tokens: [-4: .cancelled, -5: .notRecognised, -9: .deviceLocked],
+    ]
+
+    let domain: String
+    let code: Int
+
+    var description: String { "\(domain) \(code)" }
+
+    /// `action` finishes the words "could not".
+    func asDeviceError(_ action: String) -> DeviceError {
+        DeviceError(Self.deviceCodes[domain]?[code] ?? .failed, "could not \(action): \(self)")
+    }
+
+    /// A key that did not survive a restore shows as any of three errors.
+    var asAttestationError: PlatformAttestationError {
+        let known: [Int: PlatformAttestationError.Code] = [0: .keyLost, 1: .unsupported, 2: .keyLost, 3: .keyLost]
+        return PlatformAttestationError(
+            (domain == Self.deviceCheck ? known[code] : nil) ?? .temporarilyUnavailable, "App Attest failed: \(self)")
+    }
+
+    var asSecurityKeyError: SecurityKeyError {
+        let known: [Int: SecurityKeyError.Code] = [
+            1: .unsupported, 2: .unavailable, 6: .unavailable, 200: .declined, 201: .timedOut, 203: .unavailable,
+        ]
+        return SecurityKeyError(
+            (domain == Self.nfc ? known[code] : nil) ?? .disconnected, "the link to the security key ended: \(self)")
+    }
+}
+
+extension DeviceError {
+    /// What UAF's `UserVerifier` must throw.
+    var asUAFError: UAFError {
+        let known: [Code: UAFError.Code] = [
+            .cancelled: .userCancelled, .biometricsLockedOut: .userLockout, .deviceLocked: .userNotResponsive,
+            .biometricsNotEnrolled: .userNotEnrolled, .noScreenLock: .userNotEnrolled,
+        ]
+        return UAFError(known[code] ?? .authenticatorAccessDenied, reason)
+    }
+}

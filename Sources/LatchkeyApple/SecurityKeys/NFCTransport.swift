@@ -1,0 +1,98 @@
+#if canImport(CoreNFC) && canImport(UIKit)
+    @preconcurrency import CoreNFC
+
+    /// Security keys over the iPhone's NFC reader.
+    public struct NFCTransport: SecurityKeyTransport {
+        private let message: String
+
+        /// `message` is shown in the system's sheet.
+        public init(message: String = UserMessage.holdKeyNear.text()) {
+            self.message = message
+        }
+
+        public var allowsPromptsWhileConnected: Bool { false }
+
+        public func connect() async throws -> SecurityKeyConnection {
+            let link = NFCLink()
+            do {
+                try await link.open(message: message)
+            } catch {
+                link.close()
+                throw error
+            }
+            return .smartCard(link)
+        }
+    }
+
+    extension SecurityKeyTransport where Self == NFCTransport {
+        /// The iPhone's NFC reader.
+        public static var nfc: NFCTransport { NFCTransport() }
+    }
+
+    private final class NFCLink: NSObject, NFCTagReaderSessionDelegate, SmartCardConnection, @unchecked Sendable {
+        private struct State {
+            var session: NFCTagReaderSession?
+            var tag: (any NFCISO7816Tag)?
+            /// Why the session ended, which says more than the error of the command that it cut short.
+            var end: SecurityKeyError?
+        }
+
+        private let state = Locked(State())
+        private let connected = Callback<Void>()
+
+        var supportsExtendedLength: Bool { false }
+
+        func open(message: String) async throws {
+            try Task.checkCancellation()
+            guard NFCTagReaderSession.readingAvailable,
+                let session = NFCTagReaderSession(pollingOption: .iso14443, delegate: self, queue: nil)
+            else { throw SecurityKeyError(.unsupported, "this device cannot read NFC") }
+            state.withLock { $0.session = session }
+            session.alertMessage = message
+            session.begin()
+            try await connected.value
+        }
+
+        func transmit(_ command: [UInt8]) async throws -> [UInt8] {
+            guard let tag = state.withLock({ $0.tag }) else { throw state.withLock { $0.end } ?? .pulledAway }
+            guard let apdu = NFCISO7816APDU(data: Data(command)) else {
+                throw SecurityKeyError(.invalidRequest, "the system refused the command")
+            }
+            let reply = Callback<[UInt8]>()
+            tag.sendCommand(apdu: apdu) { [state] data, first, second, error in
+                guard error != nil else { return reply.finish(.success(Array(data) + [first, second])) }
+                reply.finish(.failure(state.withLock { $0.end } ?? SystemError(error).asSecurityKeyError))
+            }
+            // A cancelled task still needs replies, to tell the key to stop.
+            return try await Task { try await reply.value }.value
+        }
+
+        func isPresent() -> Bool { state.withLock { $0.tag?.isAvailable } ?? false }
+
+        func close() {
+            state.withLock { state in
+                state.tag = nil
+                return state.session.take()
+            }?.invalidate()
+        }
+
+        func tagReaderSessionDidBecomeActive(_ session: NFCTagReaderSession) {}
+
+        func tagReaderSession(_ session: NFCTagReaderSession, didDetect tags: [NFCTag]) {
+            for found in tags {
+                guard case .iso7816(let tag) = found else { continue }
+                state.withLock { $0.tag = tag }
+                return session.connect(to: found) { [connected] error in
+                    connected.finish(error == nil ? .success(()) : .failure(SystemError(error).asSecurityKeyError))
+                }
+            }
+            session.restartPolling()
+        }
+
+        func tagReaderSession(_ session: NFCTagReaderSession, didInvalidateWithError error: any Error) {
+            let end = SystemError(error).asSecurityKeyError
+            state.withLock { $0 = State(end: end) }
+            connected.finish(.failure(end))
+        }
+    }
+#endif

@@ -1,0 +1,44 @@
+#if canImport(CryptoTokenKit)
+    @preconcurrency import CryptoTokenKit
+
+    /// Security keys that offer FIDO as a smart card, over USB-C or in a reader. It waits for one to appear.
+    public struct SmartCardTransport: SecurityKeyTransport {
+        public init() {}
+
+        public func connect() async throws -> SecurityKeyConnection {
+            guard let slots = TKSmartCardSlotManager.default else {
+                throw SecurityKeyError(.unavailable, "the app lacks the entitlement com.apple.security.smartcard")
+            }
+            while true {
+                if let card = slots.slotNames.compactMap({ slots.slotNamed($0)?.makeSmartCard() }).first {
+                    let link = CardLink(card: card)
+                    try await link.open()
+                    return .smartCard(link, name: "smart-card")
+                }
+                try await Task.sleep(for: .milliseconds(200))
+            }
+        }
+    }
+
+    /// `SecurityKey` makes one call at a time.
+    private struct CardLink: SmartCardConnection, @unchecked Sendable {
+        let card: TKSmartCard
+
+        var supportsExtendedLength: Bool { false }
+
+        func open() async throws {
+            guard (try? await card.beginSession()) == true else {
+                throw SecurityKeyError(.unavailable, "the card cannot be opened")
+            }
+        }
+
+        func transmit(_ command: [UInt8]) async throws -> [UInt8] {
+            do { return Array(try await card.transmit(Data(command))) } catch {
+                throw SystemError(error).asSecurityKeyError
+            }
+        }
+
+        func isPresent() -> Bool { card.isValid }
+        func close() { card.endSession() }
+    }
+#endif

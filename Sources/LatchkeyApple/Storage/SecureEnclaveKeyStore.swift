@@ -1,0 +1,102 @@
+#if canImport(CryptoKit) && canImport(LocalAuthentication)
+    import CryptoKit
+    @preconcurrency import LocalAuthentication
+    import Security
+
+    /// Keys that never leave the Secure Enclave. The store holds only their handles, which are useless elsewhere.
+    public struct SecureEnclaveKeyStore: KeyStore {
+        /// What the Secure Enclave demands before each signature.
+        public struct Unlock: Sendable {
+            let flags: SecAccessControlCreateFlags
+            let policy: LAPolicy?
+
+            /// Nothing, so that the key also works in the background.
+            public static let nothing = Unlock(flags: [], policy: nil)
+            /// A face or finger that was enrolled when the key was made.
+            public static let biometrics = Unlock(
+                flags: .biometryCurrentSet, policy: .deviceOwnerAuthenticationWithBiometrics)
+            /// Any enrolled face or finger, or the device's passcode.
+            public static let biometricsOrPasscode = Unlock(flags: .userPresence, policy: .deviceOwnerAuthentication)
+        }
+
+        private struct Key: SigningKey {
+            let publicKey: PublicKey
+            let handle: Data
+            let context: @Sendable () -> UserCheck
+
+            func signature(of message: [UInt8]) async throws -> [UInt8] {
+                // Signing blocks while the system's prompt is up, so each signature has a queue of its own.
+                try await context().run("sign") { check in
+                    try await DeviceQueue().run {
+                        let key = try SecureEnclave.P256.Signing.PrivateKey(
+                            dataRepresentation: handle, authenticationContext: check.context)
+                        return Array(try key.signature(for: message).derRepresentation)
+                    }
+                }
+            }
+        }
+
+        private static let version: Int64 = 1
+
+        private let storage: any StateStore
+        private let unlock: Unlock
+        private let context: @Sendable () -> UserCheck
+
+        /// `reason` is shown in the system's prompt.
+        public init(
+            storage: any StateStore, unlockedBy unlock: Unlock = .nothing,
+            reason: String = UserMessage.confirmIdentity.text()
+        ) {
+            self.init(storage: storage, unlock: unlock) { UserCheck(reason: reason) }
+        }
+
+        init(storage: any StateStore, unlock: Unlock, context: @escaping @Sendable () -> UserCheck) {
+            self.storage = storage
+            self.unlock = unlock
+            self.context = context
+        }
+
+        public var isHardwareBacked: Bool { true }
+
+        public func createKey(named name: String) async throws -> any SigningKey {
+            guard SecureEnclave.isAvailable else {
+                throw DeviceError(.unsupported, "this device has no Secure Enclave")
+            }
+            // Making the key would fail too, but without saying whether a passcode or a face is missing.
+            if let policy = unlock.policy { try UserCheck(reason: "").requireAvailable(policy) }
+            _ = try await storage.readVersioned("enclave." + name, version: Self.version)
+            let (handle, spki) = try await UserCheck(reason: "").run("make a key") { [unlock] _ in
+                try await DeviceQueue().run { try Self.generate(unlock) }
+            }
+            let item = JSON.Object(["version": Self.version, "handle": handle.base64URL, "public_key": spki.base64URL])
+            try await storage.write("enclave." + name, item.json.serialized)
+            return try key(in: item)
+        }
+
+        public func key(named name: String) async throws -> (any SigningKey)? {
+            try await storage.readVersioned("enclave." + name, version: Self.version).map(key(in:))
+        }
+
+        public func deleteKey(named name: String) async throws {
+            try await storage.write("enclave." + name, nil)
+        }
+
+        private func key(in item: JSON.Object) throws -> Key {
+            try Key(
+                publicKey: PublicKey(spki: item.require("public_key", .bytes)),
+                handle: Data(item.require("handle", .bytes)), context: context)
+        }
+
+        private static func generate(_ unlock: Unlock) throws -> (handle: Data, spki: Data) {
+            let when =
+                unlock.policy == nil
+                ? kSecAttrAccessibleAfterFirstUnlockThisDeviceOnly : kSecAttrAccessibleWhenPasscodeSetThisDeviceOnly
+            guard let control = SecAccessControlCreateWithFlags(nil, when, unlock.flags.union(.privateKeyUsage), nil)
+            else {
+                throw DeviceError(.failed, "the key's access rules were refused")
+            }
+            let key = try SecureEnclave.P256.Signing.PrivateKey(accessControl: control)
+            return (key.dataRepresentation, key.publicKey.derRepresentation)
+        }
+    }
+#endif

@@ -1,0 +1,16 @@
+#if canImport(CryptoKit) && canImport(LocalAuthentication)
+    extension DeviceKey {
+        /// A key in the Secure Enclave, unlocked by Face ID or Touch ID. Where the client has software keys, as in the
+        /// Simulator, so does this.
+        public static func secureEnclave(
+            reason: String = UserMessage.confirmIdentity.text(), prompts: UAFPrompts = UAFPrompts()
+        ) -> DeviceKey {
+            DeviceKey(prompts: prompts) { storage in
+                let biometrics = Biometrics(reason: reason)
+                let keys: any KeyStore =
+                    storage.keys.isHardwareBacked ? biometrics.keys(in: storage.state) : storage.keys
+                return [PlatformAuthenticator(verifier: biometrics, keys: keys, storage: storage.state)]
+            }
+        }
+    }
+#endif

@@ -1,0 +1,25 @@
+// What the URLSession engine decides. It uses none of Apple's types, so that it is tested everywhere.
+
+extension CheckedRequest {
+    /// Whether the server's own certificate holds a pinned key, or the host is not pinned.
+    func allows(certificate: [UInt8]) -> Bool {
+        guard !pins.isEmpty else { return true }
+        guard let fields = try? DER(decoding: certificate).children(atLeast: 1)[0].children(),
+            let key = fields.drop(while: { $0.tag == .explicit(0) }).dropFirst(5).first
+        else { return false }
+        return pins.contains { $0.digest == key.encoded.sha256 }
+    }
+}
+
+extension TransportError {
+    /// `code` is of `NSURLErrorDomain`. The system's own text is left out, since it quotes the whole URL.
+    init(urlErrorCode code: Int, origin: String) {
+        let kind: Code =
+            switch code {
+            case -1001: .timedOut
+            case -1206 ... -1200, -1022: .insecure
+            default: .unreachable
+            }
+        self.init(kind, "no reply from \(origin): URL loading error \(code)")
+    }
+}

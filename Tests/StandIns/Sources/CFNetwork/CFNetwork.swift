@@ -1,0 +1,94 @@
+// swift-format-ignore-file: AlwaysUseLowerCamelCase, OneVariableDeclarationPerLine
+
+import Security
+@_exported import StandInSupport
+
+// The URL loading system is Foundation's on Apple's platforms. Linux has one too, but it cannot show a certificate.
+
+public let NSURLAuthenticationMethodServerTrust = "NSURLAuthenticationMethodServerTrust"
+
+public struct URLRequest {
+    public let url: URL?
+    public var httpMethod: String?
+    public var httpBody: Data?
+    package private(set) var fields: [[String]] = []
+
+    public init(url: URL) { self.url = url }
+
+    public mutating func addValue(_ value: String, forHTTPHeaderField field: String) { fields.append([field, value]) }
+}
+
+public class URLResponse {}
+
+public final class HTTPURLResponse: URLResponse {
+    public let statusCode: Int
+    public let allHeaderFields: [AnyHashable: Any]
+
+    package init(_ status: Int, _ fields: [String: String] = [:]) { (statusCode, allHeaderFields) = (status, fields) }
+}
+
+public struct URLCredential { public init(trust: SecTrust) {} }
+
+public struct URLAuthenticationChallenge {
+    public struct Space {
+        public let authenticationMethod = NSURLAuthenticationMethodServerTrust
+        public let serverTrust: SecTrust?
+    }
+
+    public let protectionSpace: Space
+
+    package init(_ trust: SecTrust) { protectionSpace = Space(serverTrust: trust) }
+}
+
+public final class URLSessionConfiguration: @unchecked Sendable {
+    public enum TLSVersion { case TLSv10, TLSv12 }
+
+    public static var ephemeral: URLSessionConfiguration { URLSessionConfiguration() }
+
+    public var httpCookieStorage: AnyObject? = NSObject(), urlCredentialStorage: AnyObject? = NSObject(),
+        urlCache: AnyObject? = NSObject()
+    public var tlsMinimumSupportedProtocolVersion = TLSVersion.TLSv10
+    public var timeoutIntervalForResource: TimeInterval = 604_800
+}
+
+public protocol URLSessionDataDelegate: NSObjectProtocol, Sendable {
+    func urlSession(
+        _ session: URLSession, task: URLSessionTask, didReceive challenge: URLAuthenticationChallenge,
+        completionHandler: @escaping @Sendable (URLSession.AuthChallengeDisposition, URLCredential?) -> Void)
+    func urlSession(
+        _ session: URLSession, task: URLSessionTask, willPerformHTTPRedirection response: HTTPURLResponse,
+        newRequest request: URLRequest, completionHandler: @escaping @Sendable (URLRequest?) -> Void)
+    func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive data: Data)
+    func urlSession(_ session: URLSession, task: URLSessionTask, didCompleteWithError error: (any Error)?)
+}
+
+public class URLSessionTask: @unchecked Sendable {
+    public var delegate: (any URLSessionDataDelegate)?
+    public package(set) var response: URLResponse?
+    package let session: URLSession
+    package let request: URLRequest
+    package let isCancelled = Locked(false)
+
+    init(_ session: URLSession, _ request: URLRequest) { (self.session, self.request) = (session, request) }
+
+    public func cancel() { isCancelled.withLock { $0 = true } }
+}
+
+public final class URLSessionDataTask: URLSessionTask, @unchecked Sendable {
+    package static let started = Calls<URLSessionDataTask>()
+
+    public func resume() { Self.started.record(self) }
+}
+
+public final class URLSession: Sendable {
+    public enum AuthChallengeDisposition: Sendable {
+        case useCredential, performDefaultHandling, cancelAuthenticationChallenge
+    }
+
+    public let configuration: URLSessionConfiguration
+
+    public init(configuration: URLSessionConfiguration) { self.configuration = configuration }
+
+    public func dataTask(with request: URLRequest) -> URLSessionDataTask { URLSessionDataTask(self, request) }
+    public func finishTasksAndInvalidate() {}
+}

@@ -1,0 +1,52 @@
+@_exported import StandInSupport
+
+public enum LAPolicy: Sendable { case deviceOwnerAuthenticationWithBiometrics, deviceOwnerAuthentication }
+
+public final class LAContext: @unchecked Sendable {
+    /// The code with which every policy is unavailable.
+    package static let obstacle = Locked<Int?>(nil)
+    package static let prompts = Calls<LAContext>()
+
+    public var localizedReason = ""
+    public var localizedFallbackTitle: String?
+    public private(set) var evaluatedPolicyDomainState: Data?
+    private let answered = DispatchGroup()
+    private let outcome = Locked<Int?>(nil)
+
+    public init() { answered.enter() }
+    deinit { invalidate() }
+
+    public func canEvaluatePolicy(_ policy: LAPolicy, error: UnsafeMutablePointer<NSError?>?) -> Bool {
+        let code = Self.obstacle.withLock { $0 }
+        error?.pointee = code.map(Self.error)
+        if code == nil { evaluatedPolicyDomainState = Data([1]) }
+        return code == nil
+    }
+
+    public func evaluatePolicy(_ policy: LAPolicy, localizedReason: String) async throws -> Bool {
+        try await withCheckedThrowingContinuation { caller in
+            Thread.detachNewThread { caller.resume(with: Result(catching: self.ask)) }
+        }
+        return true
+    }
+
+    public func invalidate() { answer(-9) }
+
+    /// Zero passes. Only the first answer counts.
+    package func answer(_ code: Int) {
+        outcome.withLock { outcome in
+            guard outcome == nil else { return }
+            outcome = code
+            answered.leave()
+        }
+    }
+
+    /// Blocks, as the system does, unless this context has its answer already.
+    package func ask() throws {
+        if outcome.withLock({ $0 }) == nil { Self.prompts.record(self) }
+        answered.wait()
+        if let code = outcome.withLock({ $0 }), code != 0 { throw Self.error(code) }
+    }
+
+    private static func error(_ code: Int) -> NSError { NSError(domain: "com.apple.LocalAuthentication", code: code) }
+}

@@ -1,0 +1,1 @@
+../../../../Examples/iOS/Notifications/NotificationService.swift

@@ -1,0 +1,34 @@
+import LatchkeyApple
+import Testing
+import UIKit
+import WebKit
+
+@MainActor struct UAFAdapterTests {
+    let client = UAFClient(
+        authenticators: [], storage: MemoryStateStore(), transport: SystemTransport(), prompts: UAFPrompts())
+
+    @Test(arguments: [("id.example", true, 0), ("id.example", false, 2), ("frame.example", true, 7)])
+    func theWebViewSaysWhoIsCalling(host: String, isSecure: Bool, errorCode: Int) async throws {
+        let (configuration, webView) = (
+            WKWebViewConfiguration(), WKWebView(url: "https://id.example/page", isSecure: isSecure)
+        )
+        _ = UAFWebViewBridge(client: client, installingIn: configuration)
+        let (controller, message) = (
+            configuration.userContentController,
+            WKScriptMessage(#"{"id":"1","type":"DISCOVER"}"#, host: host, in: webView)
+        )
+        #expect(controller.userScripts.map(\.source) == [UAFWebBridge.script])
+        try #require(controller.handlers[UAFWebBridge.handlerName]).userContentController(
+            controller, didReceive: message)
+        let (script, frame) = try await webView.evaluated.next()
+        #expect(frame === message.frameInfo && script.contains(#"errorCode\":\#(errorCode)"#))
+    }
+
+    @Test(arguments: [("com.example.client", nil), ("com.example.stranger", "UAFError")])
+    func theSourceApplicationIsPassedOn(source: String, expected: String?) async throws {
+        let requester = XCallbackRequester(scheme: "com.example.app", responders: ["com.example.client"])
+        let request = UIOpenURLContext(url: try url(requester.url(for: .discover)), source: "com.example.app")
+        let reply = try #require(try await XCallbackResponder(client: client).reply(to: request))
+        #expect(await failure { try requester.result(from: UIOpenURLContext(url: reply, source: source)) } == expected)
+    }
+}
