@@ -1,0 +1,42 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  linux:
+    runs-on: ubuntu-latest
+    container: swift:6.3-bookworm
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - run: apt-get update -qq && apt-get install -qq -y make
+      - run: make test
+
+  macos:
+    runs-on: macos-26
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - run: make build
+      # The other suites also use curves that Apple's frameworks lack. See docs/platforms.md.
+      - run: >-
+          swift test --filter LatchkeyContractTests --filter LatchkeyHTTPClientTests
+          --filter LatchkeyKitTests --filter LatchkeyAppleTests
+
+  ios:
+    runs-on: macos-26
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: xcodebuild build -scheme LatchkeyApple -destination generic/platform=iOS
+      - run: brew install xcodegen
+      - working-directory: Examples/iOS
+        run: |
+          xcodegen
+          xcodebuild build -scheme Sample -destination 'generic/platform=iOS Simulator' CODE_SIGNING_ALLOWED=NO
