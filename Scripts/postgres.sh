@@ -30,8 +30,10 @@ echo "$password" >"$folder/password"
 as_owner env LC_ALL=C "$bin/initdb" -D data -U latchkey --pwfile password -A password -E UTF8 --no-sync \
     --locale C --locale-provider icu --icu-locale en-US >/dev/null
 port=$(python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
-# Tests run by the hundred at once, each in a schema of its own, and none of them cuts the power.
-options="-h 127.0.0.1 -p $port -k '' -c fsync=off -c max_connections=1000 -c max_locks_per_transaction=256"
+# Many tests run at once, each in a schema of its own, and none of them cuts the power.
+options="-h 127.0.0.1 -p $port -k '' -c fsync=off -c max_connections=300 -c max_locks_per_transaction=256"
 as_owner "$bin/pg_ctl" start -D data -w -l log -o "$options -c autovacuum=off" >/dev/null || { cat "$folder/log" >&2; exit 1; }
 
+# Swift Testing would start every test at once, and their connections would time out waiting for each other.
+export SWT_EXPERIMENTAL_MAXIMUM_PARALLELIZATION_WIDTH=4
 LATCHKEY_TEST_POSTGRES="postgresql://latchkey:$password@127.0.0.1:$port/postgres" "$@"

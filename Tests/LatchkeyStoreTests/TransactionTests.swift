@@ -68,6 +68,12 @@ struct TransactionTests {
         #expect(try await fault { _ = try await store.counts("users") }?.code == .unavailable)
     }
 
+    /// No test can cut the power, and without this setting the others would still pass.
+    @Test func sqliteFlushesEachCommit() async throws {
+        #expect(
+            try await Store(.sqlite).write { try $0.exists("SELECT 1 FROM pragma_synchronous WHERE synchronous = 2") })
+    }
+
     @Test(arguments: Engine.all) func aReadSeesOneMoment(engine: Engine) async throws {
         let store = try await Store(engine)
         let counts = try await store.read { transaction in

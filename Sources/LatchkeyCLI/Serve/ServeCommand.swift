@@ -25,6 +25,7 @@ enum ServeCommand {
         var outgoing = SystemTransport.Settings()
         // The FIDO Metadata Service's BLOB is that large.
         outgoing.maximumReplyBytes = 64 << 20
+        outgoing.extraRootsFile = invocation.environment["LATCHKEY_CA_FILE"]
         let server = try await Server(
             settings: settings, secrets: secrets, database: database, transport: SystemTransport(outgoing), log: log)
         let invitation = try await server.firstInvitationLink()

@@ -19,9 +19,9 @@ package struct Backup: Sendable {
 
     private static let format: Int64 = 1
 
-    let path: String
-    let keys: Keys
-    let progress: ProgressReport
+    private let path: String
+    private let keys: Keys
+    private let progress: ProgressReport
 
     package init(path: String, keys: Keys, progress: @escaping ProgressReport) {
         self.path = path
@@ -46,27 +46,27 @@ package struct Backup: Sendable {
         }
     }
 
-    /// Checks the file, and gives it to `body` with the time at which it was taken.
-    func open<Value>(_ body: (Transaction, _ takenAt: Int64) throws -> Value) throws -> Value {
+    /// Fills an empty database, and returns when the backup was taken. If it throws, the transaction must be undone.
+    ///
+    /// The MAC is of the very rows that were copied, so a file that answers differently each time gains nothing.
+    func load(into target: Transaction) throws -> Int64 {
         guard access(path, R_OK) == 0 else { throw SystemFailure("read \(path)") }
         return try SQLiteConnection(path: path, isReadOnly: true).inTransaction { file in
-            try body(file, verify(file))
+            guard let label = try? file.connection.query("SELECT * FROM backup").first else {
+                throw StoreError(.damaged, "\(path) is cut short or damaged, or was not made by 'latchkey backup'")
+            }
+            guard try label["format"] <= Self.format else {
+                throw StoreError(.newerVersion, "the backup is from a newer Latchkey: upgrade Latchkey")
+            }
+            try requireSecret(of: file, called: "backup")
+            let takenAt: Int64 = try label["taken_at"]
+            var mac = RowsMAC(key: keys.macKey, heading: [Self.format, takenAt])
+            _ = try target.fill(from: file, progress: progress) { mac.add($1, of: $0) }
+            guard try mac.value.isSameSecret(as: label["mac"]) else {
+                throw StoreError(.damaged, "\(path) has been damaged or changed since it was made")
+            }
+            return takenAt
         }
-    }
-
-    private func verify(_ file: Transaction) throws -> Int64 {
-        guard let label = try? file.connection.query("SELECT * FROM backup").first else {
-            throw StoreError(.damaged, "\(path) is cut short or damaged, or was not made by 'latchkey backup'")
-        }
-        guard try label["format"] <= Self.format else {
-            throw StoreError(.newerVersion, "the backup is from a newer Latchkey: upgrade Latchkey")
-        }
-        try requireSecret(of: file, called: "backup")
-        let takenAt: Int64 = try label["taken_at"]
-        guard try mac(of: file, takenAt: takenAt).isSameSecret(as: label["mac"]) else {
-            throw StoreError(.damaged, "\(path) has been damaged or changed since it was made")
-        }
-        return takenAt
     }
 
     private func requireSecret(of transaction: Transaction, called name: String) throws {
@@ -78,26 +78,10 @@ package struct Backup: Sendable {
         }
     }
 
-    /// Chained over blocks of rows, so that it needs little memory.
     private func mac(of file: Transaction, takenAt: Int64) throws -> [UInt8] {
-        var block = Self.format.bigEndianBytes + takenAt.bigEndianBytes
+        var mac = RowsMAC(key: keys.macKey, heading: [Self.format, takenAt])
         let tables = try Catalog.tables(version: file.schemaVersion())
-        try file.visitRows(of: tables, step: "Verifying", progress: progress) { table, row in
-            for value in [.text(table.name)] + row.values { block += value.unambiguousBytes }
-            if block.count > 1 << 16 { block = Hash.sha256.hmac([0] + block, key: keys.macKey) }
-        }
-        return Hash.sha256.hmac([1] + block, key: keys.macKey)
-    }
-}
-
-extension SQLValue {
-    fileprivate var unambiguousBytes: [UInt8] {
-        let tagged = { (tag: UInt8, bytes: [UInt8]) in [tag] + Int64(bytes.count).bigEndianBytes + bytes }
-        return switch self {
-        case .null: [0]
-        case .integer(let number): [1] + number.bigEndianBytes
-        case .text(let text): tagged(2, text.bytes)
-        case .bytes(let bytes): tagged(3, bytes)
-        }
+        try file.visitRows(of: tables, step: "Reading back", progress: progress) { mac.add($1, of: $0) }
+        return mac.value
     }
 }

@@ -12,7 +12,9 @@ package typealias RowCounts = [String: Int64]
 
 extension Transaction {
     /// Gives an empty database of either engine the source's schema version and every row of the source.
-    func fill(from source: Transaction, progress: ProgressReport) throws -> RowCounts {
+    func fill(from source: Transaction, progress: ProgressReport, observe: (Table, Row) -> Void = { _, _ in }) throws
+        -> RowCounts
+    {
         let version = try source.schemaVersion()
         guard version > 0 else { throw StoreError(.damaged, "the database is empty: no server has run on it") }
         try migrate(steps: Array(Migrations.steps.prefix(version)))
@@ -20,6 +22,7 @@ extension Transaction {
         for table in tables.reversed() { try post("DELETE FROM \(table.sql)") }
         // The audit trail comes before the webhooks' subscriptions, so copying it queues nothing.
         let counts = try source.visitRows(of: tables, step: "Copying", progress: progress) { table, row in
+            observe(table, row)
             let values = row.values.map(SQL.init(value:)).joined(by: ", ")
             try post("INSERT INTO \(table.sql) (\(table.columnList)) VALUES (\(values))")
         }

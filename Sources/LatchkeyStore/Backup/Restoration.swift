@@ -59,10 +59,7 @@ package struct Restoration: Sendable {
     }
 
     private func load(into target: Transaction) throws -> Outcome {
-        let takenAt = try backup.open { file, takenAt in
-            _ = try target.fill(from: file, progress: backup.progress)
-            return takenAt
-        }
+        let takenAt = try backup.load(into: target)
         try target.migrate(steps: Migrations.steps)
         let tables = try Catalog.current.get()
         for table in tables.reversed() where isLeftOut(table) { try target.run("DELETE FROM \(table.sql)") }

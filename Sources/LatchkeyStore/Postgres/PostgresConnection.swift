@@ -1,10 +1,11 @@
 /// One session, and the state of its transaction. It is used from one queue only.
 final class PostgresConnection: Connection {
-    /// The first halves of the advisory locks' keys. The second is the schema.
+    /// The keys of advisory locks: a number of ours, and the schema.
     enum Lock {
         static let presence: SQL = "1279983617, hashtext(current_schema())"
         static let schema: SQL = "1279983618, hashtext(current_schema())"
-        static let newSchema: SQL = "1279983619, 0"
+
+        static func newSchema(_ name: String) -> SQL { "1279983619, hashtext(\(name))" }
     }
 
     let dialect = Dialect.postgres
@@ -20,7 +21,7 @@ final class PostgresConnection: Connection {
             throw PostgresFault(.mistake, "the database's encoding must be UTF8")
         }
         if let schema = options.schema {
-            try pipeline.add("SELECT pg_advisory_xact_lock(\(Lock.newSchema))")
+            try pipeline.add("SELECT pg_advisory_xact_lock(\(Lock.newSchema(schema)))")
             try pipeline.add("CREATE SCHEMA IF NOT EXISTS \(SQL(name: schema))")
             try pipeline.add("SET search_path = \(SQL(name: schema))")
         }

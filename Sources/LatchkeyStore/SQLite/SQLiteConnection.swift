@@ -12,6 +12,7 @@ final class SQLiteConnection: Connection, @unchecked Sendable {
     private static let copyValue = unsafeBitCast(-1, to: sqlite3_destructor_type.self)
     private static let passingFaults = [
         SQLITE_BUSY, SQLITE_LOCKED, SQLITE_FULL, SQLITE_IOERR, SQLITE_NOMEM, SQLITE_CANTOPEN, SQLITE_READONLY,
+        SQLITE_PROTOCOL,
     ]
 
     let dialect = Dialect.sqlite

@@ -2,7 +2,14 @@ extension Database {
     /// Brings the schema up to date, in one transaction. Of nodes that start together, one does the work.
     package func migrate() async throws {
         guard try await read({ try $0.pendingMigrationCount() }) > 0 else { return }
-        try await writeAlone { try $0.migrate(steps: Migrations.steps) }
+        for triesLeft in (0..<12).reversed() {
+            do {
+                return try await writeAlone { try $0.migrate(steps: Migrations.steps) }
+            } catch let error as StoreError where error.code == .unavailable && triesLeft > 0 {
+                // SQLite waits only a few seconds for another process, whose migration may take longer.
+                continue
+            }
+        }
     }
 }
 
