@@ -19,7 +19,7 @@ package struct Backup: Sendable {
 
     private static let format: Int64 = 1
 
-    private let path: String
+    let path: String
     private let keys: Keys
     private let progress: ProgressReport
 
