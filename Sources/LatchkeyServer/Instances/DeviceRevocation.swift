@@ -7,6 +7,7 @@ extension Transaction {
     func revokeDevice(id: String, userID: String?, at now: Int64, audit: (_ userID: String?) -> AuditRecord) throws {
         guard try isLive(deviceID: id) else { return }
         let users = try revokeDevice(id: id, userID: userID, at: now)
+        try deleteSessions(deviceID: id, userID: userID)
         for user in users { try insert(audit(user)) }
         if users.isEmpty, userID == nil { try insert(audit(nil)) }
     }

@@ -36,4 +36,30 @@ extension Transaction {
     package func deleteSession(id: String) throws {
         try run("DELETE FROM sessions WHERE id = \(id)")
     }
+
+    /// Records that the sign-in is in this device's browser, which several apps may share. False when it has ended.
+    package func tie(sessionID: String, toDevice deviceID: String) throws -> Bool {
+        guard try exists("SELECT id FROM sessions WHERE id = \(sessionID)") else { return false }
+        try run(
+            """
+            DELETE FROM device_sessions WHERE device_id = \(deviceID)
+                AND NOT EXISTS (SELECT 1 FROM sessions WHERE sessions.id = session_id)
+            """)
+        try run(
+            """
+            INSERT INTO device_sessions (device_id, session_id) VALUES (\(deviceID), \(sessionID))
+            ON CONFLICT DO NOTHING
+            """)
+        return true
+    }
+
+    /// Ends the sign-ins in a device's browser: one user's, or with nil everyone's.
+    package func deleteSessions(deviceID: String, userID: String?) throws {
+        let owned: SQL = userID == nil ? "" : "AND user_id = \(userID)"
+        try run(
+            """
+            DELETE FROM sessions
+            WHERE id IN (SELECT session_id FROM device_sessions WHERE device_id = \(deviceID)) \(owned)
+            """)
+    }
 }

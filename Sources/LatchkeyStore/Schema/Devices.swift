@@ -13,6 +13,12 @@ extension Migrations {
                 tied_at BIGINT NOT NULL, revoked_at BIGINT, PRIMARY KEY (device_id, user_id))
             """,
             "CREATE INDEX device_users_by_user ON device_users (user_id, device_id)",
+            // It has no foreign key to sessions, which a restore may leave out.
+            """
+            CREATE TABLE device_sessions (
+                device_id TEXT NOT NULL REFERENCES devices ON DELETE CASCADE,
+                session_id TEXT NOT NULL, PRIMARY KEY (device_id, session_id))
+            """,
             """
             CREATE TABLE instances (
                 id TEXT PRIMARY KEY, device_id TEXT NOT NULL REFERENCES devices ON DELETE CASCADE,

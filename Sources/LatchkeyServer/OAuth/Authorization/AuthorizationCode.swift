@@ -11,8 +11,13 @@ struct AuthorizationCode: Sealable {
     let keyThumbprint: String?
     let instanceID: String?
     let authentication: Authentication
+    /// The browser's sign-in, where one led to the code.
+    let sessionID: String?
 
-    init(for request: AuthorizationRequest, redirectURI: String?, authentication: Authentication) {
+    init(
+        for request: AuthorizationRequest, redirectURI: String?, authentication: Authentication,
+        sessionID: String? = nil
+    ) {
         clientID = request.clientID
         self.redirectURI = redirectURI
         permissions = request.permissions
@@ -21,6 +26,7 @@ struct AuthorizationCode: Sealable {
         keyThumbprint = request.keyThumbprint
         instanceID = request.instanceID
         self.authentication = authentication
+        self.sessionID = sessionID
     }
 
     init(json: JSON.Object) throws {
@@ -32,12 +38,13 @@ struct AuthorizationCode: Sealable {
         keyThumbprint = try json.optional("dpop_jkt", .string)
         instanceID = try json.optional("instance", .string)
         authentication = try Authentication(json: json.require("signin", .object))
+        sessionID = try json.optional("session", .string)
     }
 
     var json: JSON {
         JSON.Object([
             "client_id": clientID, "redirect_uri": redirectURI, "nonce": nonce, "code_challenge": codeChallenge,
-            "dpop_jkt": keyThumbprint, "instance": instanceID, "signin": authentication,
+            "dpop_jkt": keyThumbprint, "instance": instanceID, "signin": authentication, "session": sessionID,
         ]).merging(permissions.json).json
     }
 }

@@ -61,7 +61,7 @@ struct AuthorizationStep: Sendable {
                 action: AuthorizationEndpoint.resumePath,
                 field: ("request", sealed), switchURL: switchAccountURL)
         }
-        return try await grant(authentication, remembering: decision == .allow)
+        return try await grant(authentication, in: signedIn.session, remembering: decision == .allow)
     }
 
     /// RFC 8252 section 8.6: any app can send a native client's ID, so only a proven client is ever approved silently.
@@ -80,7 +80,9 @@ struct AuthorizationStep: Sendable {
         (["next": AuthorizationEndpoint.resumePath + "?request=" + sealed] as Form).appended(to: BrowserSignIn.path)
     }
 
-    private func grant(_ authentication: Authentication, remembering: Bool) async throws -> HTTPResponse {
+    private func grant(_ authentication: Authentication, in session: BrowserSession, remembering: Bool) async throws
+        -> HTTPResponse
+    {
         let record = request.audit(
             .authorized, user: authentication.userID, client: client.id,
             ["scope": asked.permissions.scopes, "asked": remembering])
@@ -93,7 +95,8 @@ struct AuthorizationStep: Sendable {
                     userID: authentication.userID, clientID: client.id, permissions: permissionList)
             }
         }
-        let code = AuthorizationCode(for: asked, redirectURI: redirect.uri, authentication: authentication)
+        let code = AuthorizationCode(
+            for: asked, redirectURI: redirect.uri, authentication: authentication, sessionID: session.id)
         return redirect.response(code: try services.sealer.seal(code, at: request.now), issuer: services.issuer)
     }
 

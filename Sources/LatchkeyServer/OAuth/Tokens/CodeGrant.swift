@@ -29,6 +29,12 @@ struct CodeGrant: Flow {
                     Refusal.invalidGrant(
                         "the code has expired or been used; a second use ends what the first one bought"))
             }
+            // The cookie is on the app's device, and must not outlive it.
+            if let session = code.sessionID, let device = caller.instance?.deviceID,
+                try !transaction.tie(sessionID: session, toDevice: device)
+            {
+                throw Refusal.invalidGrant("the browser's sign-in has ended")
+            }
             return try issuer.startGrant(
                 id: sealed.id, code.permissions, for: code.authentication, caller: caller, request: request,
                 in: transaction)
