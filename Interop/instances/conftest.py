@@ -1,7 +1,7 @@
 import pytest
 from support.server import Server
 
-from instances.app import App, settings
+from instances.app import CLIENT_ID, App, settings
 from instances.phones import AndroidPhone, Certified, IPhone
 
 
@@ -15,7 +15,7 @@ def provider(binary, root, tmp_path_factory):
     """One server for the tests that need no settings of their own."""
     folder = tmp_path_factory.mktemp("provider")
     chosen = settings(root, folder)
-    chosen["attestation"]["it_wallet"] = {"enabled": True, "wallet_name": "Example Wallet"}
+    chosen["attestation"]["it_wallet"] = {"enabled": True, "client_id": CLIENT_ID, "wallet_name": "Example Wallet"}
     server = Server(binary, folder, chosen).start()
     yield server
     server.stop()

@@ -148,7 +148,7 @@ class AndroidPhone:
             "key_attestation": self.attest(challenge, key),
         }
 
-    def certify(self, challenge: bytes, key: Key) -> Certified:
+    def certify(self, challenge: bytes, key: Key, subject: str = "CN=Android Keystore Key") -> Certified:
         package = sequence(octets(self.package.encode()), integer(7))
         application = sequence(der(b"\x31", package), der(b"\x31", octets(self.signer)))
         locked = der(b"\x01", b"\xff" if self.is_locked else b"\x00")
@@ -168,4 +168,4 @@ class AndroidPhone:
             sequence(explicit(709, octets(application))),
             sequence(*(explicit(number, value) for number, value in hardware.items())),
         )
-        return Certified("CN=Android Keystore Key", self.attester, {"1.3.6.1.4.1.11129.2.1.17": description}, key)
+        return Certified(subject, self.attester, {"1.3.6.1.4.1.11129.2.1.17": description}, key)

@@ -2,12 +2,14 @@
 
 import base64
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
 from fido2.utils import websafe_encode
 
-from instances.app import as_jwk
+from instances.app import as_jwk, settings
 from instances.phones import AndroidPhone, Certified, IPhone, new_key
 
 MALFORMED = "400 bad_request malformed"
@@ -149,6 +151,30 @@ def test_a_throwaway_key_renews_only_a_bound_key_on_a_device_that_is_still_sound
     assert outcome(app.bind(app.binding(attested=new_key()))) == "403 integrity_check_error boot_not_verified"
     app.phone.is_locked, app.key = True, new_key()
     assert outcome(app.bind(app.binding(attested=new_key()))) == "403 invalid_request key_not_attested"
+
+
+def test_a_damaged_database_is_a_server_error(serve, install, root, tmp_path, outcome):
+    server = serve(settings(root, tmp_path))
+    app, newcomer = install(IPhone(root), server).start(), install(IPhone(root), server)
+    body, claims = newcomer.initialization(), app.binding()
+    [path] = (server.folder / "data").glob("*.sqlite")
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("DROP TABLE spent")
+    replies = [app.http.get(f"{app.issuer}/nonce"), newcomer.initialize(body), app.bind(claims)]
+    assert {outcome(reply) for reply in replies} == {"500 server_error None"}
+
+
+@pytest.mark.parametrize(
+    ("rate_limit", "expected"),
+    [({}, [429, 429]), ({"exempt": ["127.0.0.1", "::1"]}, [204, 429]), ({"enabled": False}, [204, 200])],
+)
+def test_devices_and_bindings_are_limited(serve, install, root, tmp_path, rate_limit, expected):
+    chosen = settings(root, tmp_path) | {"rate_limit": rate_limit}
+    chosen["attestation"]["hourly_limits"] = {"initializations_per_address": 2, "key_bindings_per_instance": 1}
+    server = serve(chosen)
+    assert install(AndroidPhone(root, is_locked=False), server).initialize().status_code == 403
+    _, app = (install(kind(root), server).start() for kind in (IPhone, AndroidPhone))
+    assert [install(IPhone(root), server).initialize().status_code, app.bind().status_code] == expected
 
 
 def test_no_imei_is_stored_or_logged(install, root, provider):

@@ -23,6 +23,7 @@ class Google(ThreadingHTTPServer):
         self.account_key = jwk.JWK.generate(kty="RSA", size=2048)
         self.verdicts, self.access_tokens, self.revoked = {}, [], []
         self.is_down = False
+        self.decodings = 0
 
     def issue(self, payload):
         token = secrets.token_urlsafe(300)
@@ -44,6 +45,7 @@ class Google(ThreadingHTTPServer):
             return 200, {"access_token": self.access_tokens[-1], "expires_in": 3599, "token_type": "Bearer"}
         assert path == f"/v1/{APP_NAME}:decodeIntegrityToken"
         assert authorization == f"Bearer {self.access_tokens[-1]}"
+        self.decodings += 1
         payload = self.verdicts.get(json.loads(body)["integrityToken"])
         return (200, {"tokenPayloadExternal": payload}) if payload else (400, {"error": {"status": "INVALID_ARGUMENT"}})
 
@@ -82,19 +84,41 @@ def verdict(labels=("MEETS_DEVICE_INTEGRITY",), **binding):
 
 @pytest.fixture
 def app_with(serve, install, root, tmp_path):
-    def start(play_integrity):
+    def start(play_integrity, **limits):
         chosen = settings(root, tmp_path)
+        chosen["attestation"]["hourly_limits"] = limits
         chosen["clients"][0]["android"]["play_integrity"] = play_integrity
         return install(AndroidPhone(root), serve(chosen))
 
     return start
 
 
-def test_standard_tokens_are_decoded_by_google(google, app_with, outcome, tmp_path):
+@pytest.fixture
+def service(google, tmp_path):
     account = {"client_email": "latchkey@example.com", "token_uri": f"{google.url}/token"}
     account["private_key"] = google.account_key.export_to_pem(private_key=True, password=None).decode()
     (tmp_path / "account.json").write_text(json.dumps(account))
-    app = app_with({"service_account": str(tmp_path / "account.json"), "endpoint": google.url})
+    return {"service_account": str(tmp_path / "account.json"), "endpoint": google.url}
+
+
+def test_each_call_to_google_costs_a_nonce_and_a_share_of_the_limits(google, service, app_with, outcome):
+    app = app_with(service, google_calls_per_instance=2, google_calls_per_address=5)
+    once = ["403 invalid_request bad_signature", "403 invalid_request nonce_invalid"]
+    body = app.initialization() | {"integrity_assertion": "junk"}
+    assert outcome(app.initialize(body | {"hardware_key_tag": "another"})).endswith("challenge_mismatch")
+    assert [outcome(app.initialize(body)) for _ in once] == once
+    app.integrity_token = lambda digest: google.issue(verdict(requestHash=digest.hex()))
+    app.start()
+    claims = app.binding() | {"integrity_assertion": "junk"}
+    assert [outcome(app.bind(claims)) for _ in once] == once
+    assert (app.bind().status_code, google.decodings) == (429, 4)
+    for expected in (204, 429):
+        app.phone = AndroidPhone(app.phone.root)
+        assert (app.initialize().status_code, google.decodings) == (expected, 5)
+
+
+def test_standard_tokens_are_decoded_by_google(google, service, app_with, outcome):
+    app = app_with(service)
     assert outcome(app.initialize()) == "403 integrity_check_error integrity_token_required"
     assert google.access_tokens == []
 

@@ -9,8 +9,8 @@ from fido2.utils import sha256, websafe_decode
 from joserfc import jws, jwt
 from joserfc.jwk import KeySet
 
-from instances.app import CLIENT_ID, compact, signed
-from instances.phones import IPhone, sign
+from instances.app import CLIENT_ID, compact, settings, signed
+from instances.phones import SIGNER, AndroidPhone, IPhone, sign
 
 
 def standard(value):
@@ -72,6 +72,58 @@ def test_both_flows_give_a_wallet_attestation_that_opens_no_endpoint_here(app, p
 def test_a_spoilt_request_is_refused(app, changes):
     register(app)
     assert request(app, "/wallet-attestations", "wp-war+jwt", app.thumbprint, **changes).status_code == 403
+
+
+def wallet_settings(root, folder, **client):
+    chosen = settings(root, folder, **client)
+    chosen["attestation"]["it_wallet"] = {"enabled": True, "client_id": CLIENT_ID}
+    return chosen
+
+
+def test_another_clients_app_is_no_wallet(serve, install, root, tmp_path, outcome):
+    chosen = wallet_settings(root, tmp_path)
+    android = {"package": "com.partner.app", "certificate_sha256": [SIGNER.hex()]}
+    chosen["clients"].append({"client_id": "partner", "redirect_uris": ["com.partner.app:/done"], "android": android})
+    app = install(AndroidPhone(root, package="com.partner.app"), serve(chosen))
+    replies = [register(app)]
+    app.start()
+    replies.append(request(app, "/wallet-attestations", "wp-war+jwt", app.thumbprint))
+    replies.append(request(app, "/wallet-instance-attestations", "wia-request+jwt", app.phone.tag))
+    assert {outcome(reply) for reply in replies} == {"403 invalid_request app_mismatch"}
+
+
+def test_what_was_admitted_under_report_only_is_enforced_later(serve, install, root, tmp_path, outcome):
+    policy = {"report_only": True, "ios": {"minimum_os_version": "26.1"}}
+    policy["android"] = {"minimum_patch_level": 202606, "minimum_os_version": 16, "minimum_app_version": 7}
+    server = serve(wallet_settings(root, tmp_path, attestation_policy=policy))
+    phones = [IPhone(root, os_version="17.0"), AndroidPhone(root, is_locked=False)]
+    phones += [AndroidPhone(root, patch_level=202605), IPhone(root), AndroidPhone(root)]
+    apps = [install(phone, server).start() for phone in phones]
+    rules = ["boot_not_verified", "os_version_too_old", "patch_level_too_old"]
+
+    def attest(app):
+        return outcome(request(app, "/wallet-attestations", "wp-war+jwt", app.thumbprint))
+
+    assert {attest(app) for app in apps} == {"200"}
+    devices = server.admin("GET", "/devices").json()["devices"]
+    assert sorted(rule for device in devices for rule in device["details"]["violations"]) == rules
+
+    policy["report_only"] = False
+    server.restart()
+    refusals = [f"404 not_found {rules[index]}" for index in (1, 0, 2)]
+    assert [attest(app) for app in apps] == [*refusals, "200", "200"]
+    assert outcome(apps[0].bind()) == refusals[0]
+
+    # An updated iPhone comes back as a new instance, and an updated Android phone with its next chain.
+    assert install(IPhone(root, os_version="17.0"), server).initialize().status_code == 403
+    install(IPhone(root, os_version="26.1"), server).start()
+    apps[2].phone.patch_level = 202612
+    assert [outcome(apps[2].bind()), attest(apps[2])] == ["200", "200"]
+
+    policy["android"]["require_strongbox"] = True
+    server.restart()
+    apps[4].phone = AndroidPhone(root, security_level=2, tag=phones[4].tag, hardware_key=phones[4].hardware_key)
+    assert outcome(apps[4].bind()) == "404 not_found strongbox_required"
 
 
 def test_the_profile_is_off_by_default(server):

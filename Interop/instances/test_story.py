@@ -68,6 +68,6 @@ def test_a_broken_rule_is_named_in_the_audit_trail(serve, install, root, tmp_pat
     }
     for phone in broken.values():
         assert install(phone, server).initialize().status_code == (204 if report_only else 403)
-    event = "instance.would_refuse" if report_only else "instance.refused"
+    event = "instance.would_be_refused" if report_only else "instance.refused"
     records = reversed(server.admin("GET", f"/audit?event={event}").json()["records"])
     assert [(each["client_id"], each["details"]["reason"]) for each in records] == [(CLIENT_ID, r) for r in broken]

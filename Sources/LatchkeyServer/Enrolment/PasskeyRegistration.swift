@@ -77,6 +77,7 @@ struct PasskeyRegistration: Flow {
     private var policy: AuthenticatorPolicy {
         var policy = settings.webAuthn.policy
         policy.metadata = services.trustData.metadata
+        policy.statusList = services.trustData.latestStatusList
         return policy
     }
 
@@ -86,9 +87,16 @@ struct PasskeyRegistration: Flow {
         // An invitation may be opened in any of the operator's apps.
         let party = settings.relyingParty(for: authority.client.map { [$0] } ?? settings.clients)
         do {
-            return try party.verify(
+            let verified = try party.verify(
                 response, for: options(for: authority.user, challenge: challenge), policy: policy,
                 at: Date(unixSeconds: request.now))
+            // Trust is stored for good, so it does not rest on a stale list.
+            if verified.attestation == .trusted, ["android-key", "compound"].contains(verified.format),
+                (try? services.trustData.freshStatusList()) == nil
+            {
+                throw Refusal.unavailable("the authenticator cannot be checked just now; try again later")
+            }
+            return verified
         } catch let error as VerificationError {
             await services.recordFailure(
                 request.audit(

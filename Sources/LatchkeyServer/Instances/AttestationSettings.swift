@@ -11,6 +11,7 @@ struct AttestationSettings: Sendable {
     private(set) var statusList: Source?
     /// Of a client attestation, in seconds.
     private(set) var lifetime: Int64 = 3600
+    private(set) var limits = InstanceLimits()
     /// What the files of statements say.
     private(set) var statements = AuthenticatorMetadata()
     private(set) var metadataBLOBs: [Source] = []
@@ -26,6 +27,9 @@ struct AttestationSettings: Sendable {
             statusList = try section.parsed("status_list") { try Source($0, for: "status_list", reader: section) }
             // Signing keys stay published for as long as the longest access token.
             lifetime = try section.number("lifetime", in: 60...Lifetimes.longestAccessToken - 1) ?? lifetime
+            limits = try section.section("hourly_limits") { [lifetime] in
+                try InstanceLimits(reader: $0, lifetime: lifetime)
+            }
             metadataSigner = try section.section("metadata_signer", Self.signer) ?? metadataSigner
             federation = try section.section("federation", FederationSettings.init(reader:))
             itWallet = try section.section("it_wallet", ITWalletSettings.init(reader:))

@@ -11,11 +11,14 @@ struct InstanceFailure: Error {
     let cause: VerificationError
     var clientID: String?
     var deviceID: String?
+    /// The rule is broken by what was recorded earlier. A device that has been updated can show it only as a new instance.
+    var needsInitialization = false
 
     /// The row of the specification's error tables, with the rule as `reason`.
     func refusal(at now: Int64) -> Refusal {
         let refusal =
             switch cause.code {
+            case _ where needsInitialization: Refusal.notFound("initialize again; when last attested, " + cause.reason)
             case .malformed: Refusal(400, "bad_request", cause.reason)
             case .wrongFormat: Refusal(422, "validation_error", cause.reason)
             case .instanceUnknown: Refusal.notFound(cause.reason)

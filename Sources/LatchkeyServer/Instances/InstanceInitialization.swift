@@ -11,6 +11,8 @@ struct InstanceInitialization: Flow {
         var integrityToken: String?
         /// False for a profile whose initialization has no place for a Play Integrity token.
         var allowsIntegrityToken = true
+        /// The one client whose apps may register, for a profile that is not open to all.
+        var clientID: String?
     }
 
     private struct Admission {
@@ -33,29 +35,26 @@ struct InstanceInitialization: Flow {
     }
 
     func register(_ evidence: Evidence, request: Request) async throws -> HTTPResponse {
-        let nonce = try await InstanceNonce.unspent(evidence.nonce, at: request.now, services: services)
+        let attempt = try await InstanceAttempt(nonce: evidence.nonce, request: request, services: services)
         let admission =
             switch evidence.attestation.content {
             case .appAttest(let bytes): try await admitApple(bytes, evidence, at: request.now)
-            case .androidChain(let chain): try await admitAndroid(chain, evidence, at: request.now)
+            case .androidChain(let chain): try await admitAndroid(chain, evidence, attempt: attempt)
             }
         let instance = admission.instance
         try await database.write { transaction in
-            try nonce.spend(in: transaction)
+            try attempt.concludeInitialization(in: transaction)
             guard try transaction.insert(admission.device), try transaction.insert(instance) else {
                 throw VerificationError(.alreadyRegistered, "the tag or the key is registered already")
             }
-            try admission.findings.store(for: instance, request: request, in: transaction)
-            try transaction.insert(
-                request.audit(
-                    .instanceInitialized, client: instance.clientID,
-                    ["device_id": instance.deviceID, "attestation": instance.level.rawValue]))
+            try admission.findings.store(for: instance, in: transaction)
         }
+        await admission.findings.report(for: instance, attempt: attempt)
         return .noContent
     }
 
     private func admitApple(_ attestation: [UInt8], _ evidence: Evidence, at now: Int64) async throws -> Admission {
-        try await firstMatch(having: \.appleApps) { client, apps in
+        try await firstMatch(for: evidence, having: \.appleApps) { client, apps in
             let verified = try AppAttestVerifier(apps: apps, extraRoots: settings.attestation.extraAppleRoots).verify(
                 attestation: attestation, keyID: [UInt8](anyBase64: evidence.tag),
                 clientDataHash: evidence.clientDataHash, at: Date(unixSeconds: now))
@@ -69,15 +68,16 @@ struct InstanceInitialization: Flow {
                 instance: AppInstance(
                     deviceID: device.id, clientID: client.id, tag: evidence.tag, publicKey: key.spki,
                     appID: verified.app.appID, level: .appAttest),
-                findings: DeviceFindings(
-                    verified.build, of: verified.app, osVersion: verified.osVersion, violations: verified.violations))
+                findings: DeviceFindings(verified))
         }
     }
 
-    private func admitAndroid(_ chain: [[UInt8]], _ evidence: Evidence, at now: Int64) async throws -> Admission {
-        let trustData = services.trustData
+    private func admitAndroid(_ chain: [[UInt8]], _ evidence: Evidence, attempt: InstanceAttempt) async throws
+        -> Admission
+    {
+        let (trustData, now) = (services.trustData, attempt.request.now)
         let statusList = try trustData.freshStatusList()
-        return try await firstMatch(having: \.androidApps) { client, apps in
+        return try await firstMatch(for: evidence, having: \.androidApps) { client, apps in
             let verified = try AndroidKeyVerifier(apps: apps, extraRoots: trustData.extraAndroidRoots).verify(
                 chain: chain, challenge: evidence.androidChallenge, statusList: statusList, at: Date(unixSeconds: now))
             guard let key = verified.publicKey, key.curve == .p256 else {
@@ -86,8 +86,8 @@ struct InstanceInitialization: Flow {
             var findings = DeviceFindings(verified)
             if evidence.allowsIntegrityToken {
                 try await findings.addVerdict(
-                    evidence.integrityToken, on: verified.app, clientDataHash: evidence.clientDataHash, at: now,
-                    trustData: trustData)
+                    evidence.integrityToken, on: verified.app, instance: nil, clientDataHash: evidence.clientDataHash,
+                    attempt: attempt)
             }
             let name = verified.keyDescription.model.flatMap { try? Credential.checkedName($0) } ?? "Android device"
             let device = Device(keyThumbprint: key.thumbprint, platform: "android", name: name, createdAt: now)
@@ -102,10 +102,11 @@ struct InstanceInitialization: Flow {
 
     /// Tries one client at a time, so that a broken rule is recorded under the client whose rule it is.
     private func firstMatch<App>(
-        having apps: (Client) -> [App], _ admit: (Client, [App]) async throws -> Admission
+        for evidence: Evidence, having apps: (Client) -> [App], _ admit: (Client, [App]) async throws -> Admission
     ) async throws -> Admission {
         var mismatch = VerificationError(.appMismatch, "no client lists an app for this platform")
-        for client in settings.clients where !apps(client).isEmpty {
+        for client in settings.clients
+        where !apps(client).isEmpty && client.id.isSameBytes(as: evidence.clientID ?? client.id) {
             do {
                 return try await admit(client, apps(client))
             } catch let error as VerificationError where [.appMismatch, .environmentMismatch].contains(error.code) {

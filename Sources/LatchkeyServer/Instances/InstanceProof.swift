@@ -6,7 +6,8 @@ struct InstanceProof: Sendable {
     /// Whether the platform has said all that it can for the key that is being bound.
     private(set) var isKeyVouchedFor = false
 
-    init(_ evidence: KeyBinding.Evidence, of instance: AppInstance, at now: Int64, services: Services) async throws {
+    init(_ evidence: KeyBinding.Evidence, of instance: AppInstance, attempt: InstanceAttempt) async throws {
+        let (services, now) = (attempt.services, attempt.request.now)
         let client = services.settings.client(id: instance.clientID)
         let hardwareKey = try PublicKey(spki: instance.publicKey)
         switch (instance.level, evidence.attestation?.content) {
@@ -22,8 +23,8 @@ struct InstanceProof: Sendable {
             let apps = client?.androidApps.filter { $0.packageName.isSameBytes(as: instance.appID) } ?? []
             let app = try checkAndroid(evidence, instance: instance, apps: apps, at: now, trustData: services.trustData)
             try await findings.addVerdict(
-                evidence.integrityToken, on: app, clientDataHash: evidence.clientData.sha256, at: now,
-                trustData: services.trustData)
+                evidence.integrityToken, on: app, instance: instance, clientDataHash: evidence.clientData.sha256,
+                attempt: attempt)
         }
     }
 
@@ -38,7 +39,9 @@ struct InstanceProof: Sendable {
         try VerificationError.check(
             verified.signature == evidence.hardwareSignature, .hardwareSignature,
             "hardware_signature must be the signature of the App Attest assertion")
-        findings = DeviceFindings(verified.build, of: verified.app, violations: verified.violations)
+        findings = DeviceFindings(
+            verified.build, of: verified.app, device: instance.details,
+            violations: try verified.violations + instance.violations(of: verified.app.policy))
         counter = Int64(verified.counter)
         isKeyVouchedFor = true
     }
@@ -52,6 +55,12 @@ struct InstanceProof: Sendable {
             guard let app = apps.first(where: { $0.certificateDigests.contains { $0.hex == signer } }) else {
                 throw VerificationError(.appMismatch, "the instance's app is no longer listed")
             }
+            var policy = app.policy
+            // Google Play's verdict has the version that runs now.
+            if evidence.integrityToken != nil, trustData.playIntegrity(for: app) != nil {
+                policy.minimumAppVersion = nil
+            }
+            findings = DeviceFindings(facts: instance.details, violations: try instance.violations(of: policy))
             return app
         }
         // A stale list still serves here: Google being out of reach must not lock out everyone who is registered.
@@ -60,6 +69,13 @@ struct InstanceProof: Sendable {
             challenge: InstanceClientData.initialization(nonce: evidence.assertion.nonce, tag: instance.tag).sha256,
             statusList: trustData.latestStatusList, at: Date(unixSeconds: now))
         findings = DeviceFindings(verified)
+        // The new chain says everything but where the hardware key is.
+        var rest = AndroidPolicy()
+        rest.requiresVerifiedBoot = false
+        (rest.requiresStrongBox, rest.isReportOnly) = (
+            verified.app.policy.requiresStrongBox, verified.app.policy.isReportOnly
+        )
+        findings.violations += try instance.violations(of: rest)
         isKeyVouchedFor = verified.publicKey == evidence.assertion.key
         return verified.app
     }

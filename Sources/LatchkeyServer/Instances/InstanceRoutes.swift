@@ -24,15 +24,16 @@ struct InstanceRoutes: Flow {
         }
     }
 
-    private func nonce(_ request: Request) throws -> HTTPResponse {
-        .json(JSON.Object(["nonce": try services.sealer.seal(InstanceNonce(), at: request.now)]))
+    /// Fails while the nonce could not be spent, since an app would waste an attestation on it, and those are rationed.
+    private func nonce(_ request: Request) async throws -> HTTPResponse {
+        _ = try await database.read { try $0.isSpent(SingleUse(InstanceNonce.purpose, expiresAt: 0)) }
+        return .json(JSON.Object(["nonce": try services.sealer.seal(InstanceNonce(), at: request.now)]))
     }
 }
 
 extension AuditEvent {
-    static let instanceInitialized = Self("instance.initialized")
     static let keyBound = Self("instance.key_bound")
     static let instanceRefused = Self("instance.refused")
-    /// A rule of a report-only policy is broken.
-    static let instanceWouldBeRefused = Self("instance.would_refuse")
+    /// A rule of a report-only policy is broken. Its ending gives it the short retention of strangers' failures.
+    static let instanceWouldBeRefused = Self("instance.would_be_refused")
 }

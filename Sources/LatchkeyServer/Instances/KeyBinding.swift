@@ -45,15 +45,15 @@ struct KeyBinding: Flow {
         _ assertion: KeyBindingAssertion, request: Request, by evidence: (AppInstance) throws -> Evidence,
         effect: @escaping @Sendable (AppInstance, _ isKeyVouchedFor: Bool, Transaction) throws -> Void
     ) async throws -> AppInstance {
-        let nonce = try await InstanceNonce.unspent(assertion.nonce, at: request.now, services: services)
+        let attempt = try await InstanceAttempt(nonce: assertion.nonce, request: request, services: services)
         guard let instance = try await database.read({ try $0.instance(tag: assertion.tag) }) else {
             throw VerificationError(.instanceUnknown, "no app instance has this hardware_key_tag")
         }
         do {
             try await requireNotRevoked(instance, at: request.now)
-            let proof = try await InstanceProof(evidence(instance), of: instance, at: request.now, services: services)
+            let proof = try await InstanceProof(evidence(instance), of: instance, attempt: attempt)
             try await database.write { transaction in
-                try nonce.spend(in: transaction)
+                try attempt.concludeBinding(for: instance, in: transaction)
                 try transaction.requireLive(instance)
                 if let counter = proof.counter {
                     try VerificationError.check(
@@ -61,11 +61,14 @@ struct KeyBinding: Flow {
                         "a later assertion has arrived first")
                 }
                 try effect(instance, proof.isKeyVouchedFor, transaction)
-                try proof.findings.store(for: instance, request: request, in: transaction)
+                try proof.findings.store(for: instance, in: transaction)
                 try transaction.markSeen(deviceID: instance.deviceID, at: request.now)
+                // A device that is nobody's earns no lasting record.
+                guard try !transaction.userIDs(deviceID: instance.deviceID).isEmpty else { return }
                 try transaction.insert(
                     request.audit(.keyBound, client: instance.clientID, ["device_id": instance.deviceID]))
             }
+            await proof.findings.report(for: instance, attempt: attempt)
             return instance
         } catch {
             throw InstanceFailure(error, clientID: instance.clientID, deviceID: instance.deviceID) ?? error

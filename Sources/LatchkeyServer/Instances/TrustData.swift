@@ -17,6 +17,9 @@ final class TrustData: Sendable {
     /// A file that cannot be used stops the start. A URL that does not answer is tried again later.
     init(settings: Settings, transport: any HTTPTransport, clock: any WallClock, log: Log) async throws {
         let attestation = settings.attestation
+        if let wallet = attestation.itWallet, settings.client(id: wallet.clientID) == nil {
+            throw SettingsError("the setting attestation.it_wallet.client_id must be the client_id of one of clients")
+        }
         let storage = FileStateStore(folder: settings.dataFolder + "/cache")
         self.settings = attestation
         self.log = log

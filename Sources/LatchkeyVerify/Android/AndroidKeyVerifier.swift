@@ -30,12 +30,16 @@ public struct AndroidKeyVerifier: Sendable {
                     + "\(key.securityLevel.rawValue); both must be the same secure hardware")
             try check(key.isGeneratedInHardware, .importedKey, "the secure hardware did not generate the key")
             let app = try app(of: key)
-            let version = key.packages.first { $0.name.isSameBytes(as: app.packageName) }?.version
+            // A leaked TEE key could claim StrongBox, so the issuers have to agree.
+            let state = AndroidState(
+                bootState: key.bootState, isLocked: key.isDeviceLocked,
+                isInStrongBox: key.securityLevel == .strongBox && chain.isStrongBox, patchLevel: key.osPatchLevel,
+                osVersion: key.osVersion,
+                appVersion: key.packages.first { $0.name.isSameBytes(as: app.packageName) }?.version)
             return VerifiedAndroidKey(
                 app: app, publicKey: certificates[0].publicKey, keyDescription: key, serials: chain.serials,
                 isFactoryProvisioned: chain.isFromFactory,
-                isInStrongBox: key.securityLevel == .strongBox && chain.isStrongBox,
-                violations: try app.policy.judge(key, chain: chain, appVersion: version))
+                isInStrongBox: state.isInStrongBox, violations: try app.policy.judge(state))
         }
     }
 

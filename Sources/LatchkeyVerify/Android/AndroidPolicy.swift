@@ -19,19 +19,18 @@ public struct AndroidPolicy: Sendable {
 
     public init() {}
 
-    func judge(_ key: KeyDescription, chain: AndroidChain, appVersion: Int64?) throws -> [VerificationError] {
+    package func judge(_ state: AndroidState) throws -> [VerificationError] {
         var report = PolicyReport()
         report.expect(
-            !requiresVerifiedBoot || key.isDeviceLocked == true && key.bootState == .verified, .bootNotVerified,
-            "the boot state is \(key.bootState?.rawValue ?? "not reported"), and the bootloader is "
-                + (key.isDeviceLocked == true ? "locked" : "not locked"))
-        // A leaked TEE key could claim StrongBox, so the issuers have to agree.
+            !requiresVerifiedBoot || state.isLocked == true && state.bootState == .verified, .bootNotVerified,
+            "the boot state is \(state.bootState?.rawValue ?? "not reported"), and the bootloader is "
+                + (state.isLocked == true ? "locked" : "not locked"))
         report.expect(
-            !requiresStrongBox || key.securityLevel == .strongBox && chain.isStrongBox, .strongBoxRequired,
+            !requiresStrongBox || state.isInStrongBox, .strongBoxRequired,
             "the key is not proven to be in StrongBox")
-        report.expect("the patch level", key.osPatchLevel, atLeast: minimumPatchLevel, .patchLevelTooOld)
-        report.expect("the Android version", key.osVersion, atLeast: minimumOSVersion, .osVersionTooOld)
-        report.expect("the app's version", appVersion, atLeast: minimumAppVersion, .appVersionTooOld)
+        report.expect("the patch level", state.patchLevel, atLeast: minimumPatchLevel, .patchLevelTooOld)
+        report.expect("the Android version", state.osVersion, atLeast: minimumOSVersion, .osVersionTooOld)
+        report.expect("the app's version", state.appVersion, atLeast: minimumAppVersion, .appVersionTooOld)
         return try report.conclude(reportOnly: isReportOnly)
     }
 }

@@ -64,6 +64,12 @@ public struct KeyDescription: Sendable {
     /// Nil when no purpose is stated.
     let canSign: Bool?
 
+    var isInSecureHardware: Bool {
+        securityLevel != .software && keySecurityLevel == securityLevel && isGeneratedInHardware
+    }
+
+    var isBootVerified: Bool { isDeviceLocked == true && bootState == .verified }
+
     /// Reads the leaf's extension, and verifies nothing.
     package init(of leaf: Certificate) throws {
         let value = try leaf[extension: .androidKeyDescription].required("the first certificate's key description")
@@ -97,7 +103,7 @@ public struct KeyDescription: Sendable {
         }
         packages = try (application?[0].children(.set) ?? []).map {
             let parts = try $0.children(atLeast: 2)
-            let name = try String(decoding: parts[0].content(.octetString), as: UTF8.self)
+            let name = try String(certificateText: parts[0].content(.octetString))
             return Package(name: name, version: try? parts[1].integer())
         }
         certificateDigests = try (application?[1].children(.set) ?? []).map { try $0.content(.octetString) }

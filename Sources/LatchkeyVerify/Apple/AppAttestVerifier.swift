@@ -43,10 +43,13 @@ public struct AppAttestVerifier: Sendable {
             let app = try app(withHash: appHash, environment: Self.environments[aaguid])
             try check(counter == 0, .counterNotZero, "the counter of a new key is \(counter)")
             let device = AppleDevice(chain[0])
+            let violations = try app.policy.judge(
+                osVersion: device.osVersion, isMacWithLoweredSecurity: device.isMacWithLoweredSecurity)
             return VerifiedAppAttestation(
                 app: app, key: AppAttestKey(publicKey: key, counter: 0, appID: app.appID, environment: app.environment),
                 build: build, osVersion: device.osVersion, platform: device.platform,
-                receipt: statement["receipt"]?.bytes, violations: try app.policy.judge(build, on: device))
+                isMacWithLoweredSecurity: device.isMacWithLoweredSecurity,
+                receipt: statement["receipt"]?.bytes, violations: try violations + app.policy.judge(build))
         }
     }
 
@@ -71,7 +74,7 @@ public struct AppAttestVerifier: Sendable {
             try check(counter > key.counter, .counterNotIncreased, "the counter went from \(key.counter) to \(counter)")
             return VerifiedAppAssertion(
                 app: app, counter: counter, build: build, signature: signature,
-                violations: try app.policy.judge(build, on: nil))
+                violations: try app.policy.judge(build))
         }
     }
 
@@ -96,6 +99,7 @@ public struct VerifiedAppAttestation: Sendable {
     public let osVersion: String?
     /// Such as `iphoneos` or `macosx`. Older systems do not report it.
     public let platform: String?
+    package let isMacWithLoweredSecurity: Bool
     /// For asking Apple about fraud risk. It is not verified, and the attestation's signature does not cover it.
     public let receipt: [UInt8]?
     /// The broken rules of a report-only policy.

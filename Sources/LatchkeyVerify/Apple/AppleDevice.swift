@@ -15,8 +15,8 @@ struct AppleDevice {
             let tagged = try? leaf.items(ofExtension: id).first { $0.tag == .explicit(tag) }
             return tagged.flatMap { try? DER(decoding: $0.content).content(.octetString) }
         }
-        osVersion = value(1400, in: Self.systemExtension).flatMap { String(strictUTF8: $0) }
-        platform = value(1026, in: Self.systemExtension).flatMap { String(strictUTF8: $0) }
+        osVersion = value(1400, in: Self.systemExtension).flatMap { try? String(certificateText: $0) }
+        platform = value(1026, in: Self.systemExtension).flatMap { try? String(certificateText: $0) }
         isMacWithLoweredSecurity =
             platform == "macosx" && value(3, in: Self.accessExtension)?.base64 != Self.fullSecurity
     }

@@ -16,15 +16,19 @@ public struct ApplePolicy: Sendable {
 
     public init() {}
 
-    func judge(_ build: AppBuild, on device: AppleDevice?) throws -> [VerificationError] {
+    /// The rules on what only an attestation reports.
+    package func judge(osVersion: String?, isMacWithLoweredSecurity: Bool) throws -> [VerificationError] {
         var report = PolicyReport()
-        if let device {
-            report.expect(
-                !requiresFullSecurityOnMac || !device.isMacWithLoweredSecurity, .bootNotVerified,
-                "the Mac does not run with System Integrity Protection and Full Security")
-            let version = device.osVersion.flatMap(VersionNumber.init)
-            report.expect("the system's version", version, atLeast: minimumOSVersion, .osVersionTooOld)
-        }
+        report.expect(
+            !requiresFullSecurityOnMac || !isMacWithLoweredSecurity, .bootNotVerified,
+            "the Mac does not run with System Integrity Protection and Full Security")
+        let version = osVersion.flatMap(VersionNumber.init)
+        report.expect("the system's version", version, atLeast: minimumOSVersion, .osVersionTooOld)
+        return try report.conclude(reportOnly: isReportOnly)
+    }
+
+    func judge(_ build: AppBuild) throws -> [VerificationError] {
+        var report = PolicyReport()
         if let allowedDistributions, build.distribution != nil || !allowsUnreportedBuild {
             report.expect(
                 build.distribution.map(allowedDistributions.contains) ?? false, .distributionNotAllowed,

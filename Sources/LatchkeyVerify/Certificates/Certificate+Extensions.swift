@@ -47,7 +47,7 @@ extension Certificate {
     /// Whether it names exactly this host, which is in lower case. A wildcard does not count.
     func isIssued(toHost host: String) throws -> Bool {
         let names = try items(ofExtension: .subjectAlternativeName).filter { $0.tag == .implicit(2) }
-            .map { String(decoding: $0.content, as: UTF8.self) }
+            .map { try String(certificateText: $0.content) }
         return (names.isEmpty ? [subject[.commonName] ?? ""] : names).map(\.asciiLowercased).containsSameBytes(as: host)
     }
 

@@ -13,6 +13,9 @@ package struct DistinguishedName: Sendable, Equatable {
     private struct Attribute: Equatable {
         let kind: Kind
         let value: [UInt8]
+        let text: String
+
+        static func == (left: Self, right: Self) -> Bool { left.kind == right.kind && left.value == right.value }
     }
 
     private let attributes: [Attribute]
@@ -20,16 +23,17 @@ package struct DistinguishedName: Sendable, Equatable {
     init(_ name: DER) throws {
         attributes = try name.children().flatMap { try $0.children(.set) }.map {
             let parts = try $0.children(atLeast: 2)
-            return Attribute(kind: Kind(id: parts[0]), value: parts[1].content)
+            return try Attribute(
+                kind: Kind(id: parts[0]), value: parts[1].content, text: String(certificateText: parts[1].content))
         }
     }
 
     package var isEmpty: Bool { attributes.isEmpty }
 
-    package var values: [String] { attributes.map { String(decoding: $0.value, as: UTF8.self) } }
+    package var values: [String] { attributes.map(\.text) }
 
     /// The first attribute of this kind.
     package subscript(kind: Kind) -> String? {
-        attributes.first { $0.kind == kind }.map { String(decoding: $0.value, as: UTF8.self) }
+        attributes.first { $0.kind == kind }?.text
     }
 }

@@ -24,9 +24,18 @@ public struct PlayIntegrityVerifier: Sendable {
         }
     }
 
-    private func decode(_ token: String) async throws -> JSON.Object {
+    /// Whether verifying this token would use some of the app's quota at Google.
+    package func asksGoogle(about token: String) -> Bool {
+        service != nil && (keys == nil || classicParts(of: token) == nil)
+    }
+
+    private func classicParts(of token: String) -> [String]? {
         let parts = token.split(atByte: ".", keepingEmpty: true)
-        if let keys, parts.count == PlayIntegrityKeys.partCount {
+        return parts.count == PlayIntegrityKeys.partCount ? parts : nil
+    }
+
+    private func decode(_ token: String) async throws -> JSON.Object {
+        if let keys, let parts = classicParts(of: token) {
             return try VerificationError.catching(as: .malformed) { try keys.decode(parts) }
         }
         guard let service else {

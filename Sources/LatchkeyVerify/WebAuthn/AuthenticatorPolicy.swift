@@ -6,6 +6,8 @@ public struct AuthenticatorPolicy: Sendable {
     public var roots = TrustRoots()
     /// Names models, gives each its own roots, and reports those that are compromised.
     public var metadata = AuthenticatorMetadata()
+    /// A chain that it names is not trusted. Set it if the roots or the metadata include Google's.
+    public var statusList = AndroidStatusList()
     /// Refuses a credential unless its attestation is `trusted`.
     public var requiresAttestation = false
     /// The AAGUIDs that may register, or nil for any. Anyone can claim an AAGUID, so a list requires attestation.
@@ -38,6 +40,7 @@ public struct AuthenticatorPolicy: Sendable {
                 ? metadata.entries(keyIdentifier: path.certificates[0].keyIdentifier())
                 : metadata.entries(aaguid: object.aaguid)
             claimedModels = models + claimedModels
+            guard !path.isListed(in: statusList) else { continue }
             let isUnderOwnRoot = path.leads(to: roots.certificates, at: time)
             let vouched = models.filter { isUnderOwnRoot || path.leads(to: $0.roots, at: time) }
             vouchedModels += vouched
@@ -53,7 +56,8 @@ public struct AuthenticatorPolicy: Sendable {
             isTrusted || !requiresAttestation && allowedModels == nil, .untrustedAttestation,
             certified.isEmpty
                 ? "the authenticator gave no certificate to prove its model"
-                : "the attestation's certificates do not lead to a trusted root, or are not valid at this time")
+                : "the attestation's certificates do not lead to a trusted root, are revoked, or are not valid at this time"
+        )
         try check(
             allowedModels?.isDisjoint(with: provenAAGUIDs) != true, .modelNotAllowed,
             "the authenticator is not proven to be of an allowed model; it claims \(object.aaguid)")
@@ -67,6 +71,7 @@ public struct AuthenticatorPolicy: Sendable {
         // SafetyNet vouches for a device and says nothing of where the key is, and a compound statement may hold it.
         let isHardware =
             !vouchedModels.isEmpty && vouchedModels.allSatisfy(\.protectsKeysInHardware)
+            && paths.allSatisfy(\.mayBeInHardware)
             && !["android-safetynet", "compound"].contains(object.format)
             && !object.data.flags.contains(.backupEligible)
         return (trust, name ?? (isClaimUsable ? metadata.modelName(aaguid: object.aaguid) : nil), isHardware)

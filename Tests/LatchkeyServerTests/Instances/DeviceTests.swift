@@ -61,6 +61,42 @@ struct DeviceTests {
         #expect(kept == [0, 1])
     }
 
+    @Test(arguments: [true, false])
+    func revokingEndsTheSignInsOfTheDevicesBrowser(forEveryone: Bool) async throws {
+        let provider = try await Provider()
+        let (server, app, neighbour) = try await (provider.server, provider.install(), provider.install("shop"))
+        let (ada, bob) = try await (server.enrol("ada"), server.enrol("bob"))
+        let (hers, his, laptop) = (TestBrowser(server), TestBrowser(server), TestBrowser(server))
+        try await laptop.signIn(ada)
+        let id = try await app.redeem(hers.complete(ada, ["client_id": "bank"]).code()).deviceID()
+        _ = try await neighbour.redeem(hers.complete(ada, ["client_id": "shop"]).code()).deviceID()
+        _ = try await app.redeem(his.complete(bob, ["client_id": "bank"]).code()).deviceID()
+        let codeInFlight = try await hers.complete(ada, ["client_id": "bank"]).code()
+
+        let query = forEveryone ? "" : "?user_id=" + ada.id
+        #expect(await server.admin("DELETE", "/devices/" + id + query).status == 204)
+        let path = "/account/api/devices"
+        let replies = await [hers.open(path), his.open(path), laptop.open(path)]
+        #expect(replies.map(\.status) == [401, forEveryone ? 401 : 200, 200])
+        #expect(try await provider.install().redeem(codeInFlight).verdict == "invalid_grant")
+    }
+
+    @Test func onlyAUsersDeviceLeavesLastingAuditRecords() async throws {
+        var app = try await Provider().install()
+        let server = app.server
+        let record = AuditRecord(
+            time: server.now, event: AuditEvent.instanceWouldBeRefused.name, userID: nil, clientID: nil, address: nil,
+            details: JSON.Object())
+        await server.server.services.recordFailure(record)
+        #expect(await server.admin("GET", "/audit")["records"]?.array?.count == 1)
+        _ = try await app.signIn(server.enrol())
+        try await app.bindNewKey()
+        server.clock.advance(seconds: 8 * 86400)
+        try await server.server.maintainOnce()
+        let kept = await [server.audit(record.event), server.audit("instance.key_bound")]
+        #expect(kept.map(\.count) == [0, 1])
+    }
+
     @Test func devicesArePagedAndThoseThatNobodyClaimsAreForgotten() async throws {
         let provider = try await Provider()
         let server = provider.server

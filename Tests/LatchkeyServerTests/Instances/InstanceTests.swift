@@ -83,10 +83,24 @@ struct InstanceTests {
     }
 
     @Test func aDatabaseThatIsAwayIsTemporary() async throws {
-        let app = try await Provider().install()
-        let body = try await app.binding().body
+        let provider = try await Provider()
+        let app = try await provider.install()
+        let newcomer = AttestedApp(server: app.server, phone: provider.android(), clientID: "bank", tag: "tag")
+        let (initialization, binding) = try await (newcomer.initialization(), app.binding().body)
         await app.server.database.close()
-        #expect(await app.server.call("POST", "/key-binding", body).verdict == "temporarily_unavailable")
+        let replies = await [
+            app.server.get("/nonce"), app.server.call("POST", "/instance-initialization", initialization),
+            app.server.call("POST", "/key-binding", binding),
+        ]
+        #expect(replies.allSatisfy { $0.status == 503 && $0.error == "temporarily_unavailable" })
+    }
+
+    @Test func anHourlyLimitEndsWithItsHour() async throws {
+        let provider = try await Provider(attestation: #""hourly_limits": {"key_bindings_per_instance": 1}"#)
+        var app = try await provider.install()
+        #expect(try await app.bindNewKey().headers["Retry-After"] == "3600")
+        provider.server.clock.advance(seconds: 3600)
+        #expect(try await app.bindNewKey().verdict == "200")
     }
 
     @Test func theEntityConfigurationIsSignedByTheOperatorsKey() async throws {
@@ -131,6 +145,8 @@ struct InstanceTests {
         (#""attestation": {"status_list": "missing.json"}"#, "attestation.status_list"),
         (#""attestation": {"extra_apple_roots": ["missing.pem"]}"#, "attestation.extra_apple_roots"),
         (#""attestation": {"metadata_signer": {"host": "mds.example"}}"#, "metadata_signer.roots"),
+        (#""attestation": {"it_wallet": {"enabled": true}}"#, "it_wallet.client_id"),
+        (#""attestation": {"it_wallet": {"enabled": true, "client_id": "nobody"}}"#, "it_wallet.client_id"),
         (#""metadata": ["missing.json"]"#, "metadata"),
         (#""webauthn": {"allowed_models": []}"#, "webauthn.allowed_models"),
         (

@@ -3,17 +3,21 @@ struct WalletRoutes: Flow {
     let services: Services
 
     var routes: [Route] {
-        guard settings.attestation.itWallet != nil else { return [] }
+        guard let wallet = settings.attestation.itWallet else { return [] }
         let instances = InstanceRoutes(services)
         return [
-            instances.post("/wallet-instances", register),
+            instances.post("/wallet-instances") { request in
+                var evidence = try Self.evidence(in: request.json())
+                evidence.clientID = wallet.clientID
+                return try await InstanceInitialization(services).register(evidence, request: request)
+            },
             instances.post("/wallet-attestations") { request in
-                let jwt = try await attest(request, type: "wp-war+jwt", issuer: \.key.thumbprint)
+                let jwt = try await attest(wallet, request, type: "wp-war+jwt", issuer: \.key.thumbprint)
                 let entry = JSON.Object(["format": "jwt", "wallet_attestation": jwt])
                 return .json(JSON.Object(["wallet_attestations": [entry]]))
             },
             instances.post("/wallet-instance-attestations") { request in
-                let jwt = try await attest(request, type: "wia-request+jwt", issuer: \.tag)
+                let jwt = try await attest(wallet, request, type: "wia-request+jwt", issuer: \.tag)
                 return .json(JSON.Object(["wallet_instance_attestation": jwt]))
             },
         ]
@@ -30,12 +34,10 @@ struct WalletRoutes: Flow {
             clientDataHash: nonce.bytes.sha256, androidChallenge: nonce.bytes, allowsIntegrityToken: false)
     }
 
-    @Sendable private func register(_ request: Request) async throws -> HTTPResponse {
-        try await InstanceInitialization(services).register(Self.evidence(in: request.json()), request: request)
-    }
-
     /// The result is for credential issuers. Its key is not bound here, so it opens none of this server's endpoints.
-    private func attest(_ request: Request, type: String, issuer: (KeyBindingAssertion) -> String) async throws
+    private func attest(
+        _ wallet: ITWalletSettings, _ request: Request, type: String, issuer: (KeyBindingAssertion) -> String
+    ) async throws
         -> String
     {
         let assertion = try KeyBindingAssertion(in: request, type: type)
@@ -45,18 +47,21 @@ struct WalletRoutes: Flow {
             audiences: assertion.claims.optional("aud", .oneOrMoreStrings) ?? [services.issuer],
             at: request.now, services: services)
         _ = try await KeyBinding(services).prove(
-            assertion, request: request, by: { try Self.evidence(in: assertion, of: $0) }, effect: { _, _, _ in })
-        let wallet = settings.attestation.itWallet
+            assertion, request: request, by: { try Self.evidence(in: assertion, of: $0, wallet: wallet) },
+            effect: { _, _, _ in })
         let claims = JSON.Object([
-            "sub": key.thumbprint, "aal": wallet?.assuranceLevel(issuer: services.issuer),
-            "wallet_name": wallet?.name ?? settings.brand.name, "wallet_link": wallet?.link ?? services.issuer,
+            "sub": key.thumbprint, "aal": wallet.assuranceLevel(issuer: services.issuer),
+            "wallet_name": wallet.name ?? settings.brand.name, "wallet_link": wallet.link ?? services.issuer,
         ])
         return try ClientAttestation(services).sign(claims, for: key, at: request.now)
     }
 
-    private static func evidence(in assertion: KeyBindingAssertion, of instance: AppInstance) throws
+    private static func evidence(in assertion: KeyBindingAssertion, of instance: AppInstance, wallet: ITWalletSettings)
+        throws
         -> KeyBinding.Evidence
     {
+        try VerificationError.check(
+            instance.clientID.isSameBytes(as: wallet.clientID), .appMismatch, "the instance's app is not the wallet")
         let clientData = JSON.Object(["challenge": assertion.nonce, "jwk_thumbprint": assertion.key.thumbprint])
         var evidence = KeyBinding.Evidence(assertion: assertion, clientData: clientData.json.serialized)
         if instance.level == .appAttest {

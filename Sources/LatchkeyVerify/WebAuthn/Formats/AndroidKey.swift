@@ -11,6 +11,8 @@ extension AttestationStatement {
         // The specification's own example states neither origin nor purpose, so only a wrong one is refused.
         try require(!description.isImported, "the key was not generated on the device")
         try require(description.canSign != false, "the key is not for signing")
-        return TrustPath(certificates: chain, kind: .androidKey)
+        return TrustPath(
+            certificates: chain, kind: .androidKey,
+            mayBeInHardware: description.isInSecureHardware && description.isBootVerified)
     }
 }
