@@ -14,7 +14,16 @@ Changes = dict[int, bytes | None]
 class Model:
     """A kind of authenticator: its metadata, and for full attestation its batch key."""
 
-    def __init__(self, aaid: str, algorithm: int = 1, encoding: int = 0x100, *, full: bool = False) -> None:
+    def __init__(
+        self,
+        aaid: str,
+        algorithm: int = 1,
+        encoding: int = 0x100,
+        *,
+        full: bool = False,
+        traits: dict[str, Any] | None = None,
+    ) -> None:
+        self.traits = traits or {}
         self.aaid, self.algorithm, self.encoding = aaid, algorithm, encoding
         self.batch_key: algorithms.Key | None = None
         self.roots: list[bytes] = []
@@ -42,7 +51,7 @@ class Model:
             "tcDisplay": 1,
             "tcDisplayContentType": "text/plain",
             "attestationRootCertificates": [base64.b64encode(root).decode() for root in self.roots],
-        }
+        } | self.traits
 
 
 class Authenticator:

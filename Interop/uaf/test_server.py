@@ -8,10 +8,11 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
+from cryptography import x509
 from jwcrypto import jwk, jwt
 from support.server import Server, make_certificate
 
-from uaf.algorithms import PAIRS, generate
+from uaf.algorithms import PAIRS, certify, generate
 from uaf.authenticator import Authenticator, Model
 from uaf.client import HEADERS, Client, Connection, Spoil
 from uaf.wire import Tag, decode, encode, sha256, tlv
@@ -19,6 +20,19 @@ from uaf.wire import Tag, decode, encode, sha256, tlv
 FACET = "ios:bundle-id:com.example.bank"
 PLAIN, REVOKED, FULL = Model("ABCD#0001"), Model("ABCD#0002"), Model("ABCD#0003", full=True)
 EVERY_KIND = [Model(f"ABCD#1{a}{e & 15}0", a, e, full=bool(e & 1)) for a, e in PAIRS]
+ROOT_KEY = generate(1)
+ANDROID_ROOTS = json.dumps({"attestationRootCertificates": [encode(certify("Root", ROOT_KEY, "Root", ROOT_KEY))]})
+KEY_ATTESTATION = "fido.uaf.android.key_attestation"
+IMAGE = Model("ABCD#0004", traits={"tcDisplayContentType": "image/png"})
+SILENT = Model(
+    "ABCD#0005", traits={"userVerificationDetails": [[{"userVerification": 4}], [{"userVerification": 0x200}]]}
+)
+SECOND_FACTOR = Model("ABCD#0006", traits={"isSecondFactorOnly": True})
+HARDWARE = Model("ABCD#0007", full=True, traits={"keyProtection": 6})
+ANDROID = Model(
+    "ABCD#0008", traits={"keyProtection": 6, "supportedExtensions": [{"id": KEY_ATTESTATION, "data": ANDROID_ROOTS}]}
+)
+MODELS = [PLAIN, FULL, IMAGE, SILENT, SECOND_FACTOR, HARDWARE, ANDROID, *EVERY_KIND]
 PNG = b"\x89PNG\r\n\x1a\n" + struct.pack(">I4sIIBBBBB", 13, b"IHDR", 320, 480, 8, 2, 0, 0, 0)
 CRITICAL = {"exts": [{"id": "x", "data": "", "fail_if_unknown": True}]}
 
@@ -36,7 +50,7 @@ def der_of(path):
 def server(binary, tmp_path_factory):
     folder = tmp_path_factory.mktemp("uaf")
     revoked = {"metadataStatement": REVOKED.metadata(), "statusReports": [{"status": "REVOKED"}]}
-    (folder / "models.json").write_text(json.dumps([m.metadata() for m in (PLAIN, FULL, *EVERY_KIND)] + [revoked]))
+    (folder / "models.json").write_text(json.dumps([m.metadata() for m in MODELS] + [revoked]))
     clients = [
         app("bank", android={"package": "com.example.bank", "certificate_sha256": ["fb" * 32]}),
         app("strict", uaf={"policy": {"accepted": [[{"aaid": [FULL.aaid]}]]}}),
@@ -235,8 +249,60 @@ def test_a_clients_rules_hold(server):
     assert [phone.ask("Reg", phone.user["token"])["statusCode"], phone.ask("Auth")["statusCode"]] == [1401, 1401]
 
 
-def test_an_image_is_confirmed(server):
+@pytest.mark.parametrize("model", [SILENT, SECOND_FACTOR], ids=["silent", "second factor"])
+def test_a_model_must_verify_its_user(server, model):
+    assert Phone(server, model).register()["statusCode"] == 1492
+
+
+def test_another_clients_key_is_not_replaced(server):
     phone = Phone(server).enrolled()
+    token = server.admin("POST", f"/users/{phone.user['id']}/invitations").json()["token"]
+    assert not phone.is_accepted(phone.ask("Reg", token, client_id="wallet")["uafRequest"])
+
+
+def key_description(challenge):
+    """Android's KeyDescription of a key that a TEE generated."""
+    levels = bytes.fromhex("020103 0a0101") * 2
+    body = levels + b"\x04\x20" + challenge + bytes.fromhex("0400 3000 3007 bf853e03020100")
+    return x509.UnrecognizedExtension(
+        x509.ObjectIdentifier("1.3.6.1.4.1.11129.2.1.17"), bytes([0x30, len(body)]) + body
+    )
+
+
+def test_hardware_counts_only_when_it_is_proven(server):
+    def strength(phone):
+        claims = phone.claims(phone.sign_in())
+        return claims["acr"], {"hwk", "swk"} & set(claims["amr"])
+
+    assert strength(Phone(server, HARDWARE).enrolled()) == ("phrh", {"hwk"})
+    assert strength(Phone(server, ANDROID).enrolled()) == ("phr", set())
+    phone = Phone(server, ANDROID)
+    request = phone.ask("Reg", phone.user["token"])["uafRequest"]
+    assert phone.element(request)["header"]["exts"][0]["id"] == KEY_ATTESTATION
+    [response] = json.loads(phone.respond(request))
+    for challenge, status in ((bytes(32), 1496), (sha256(response["fcParams"].encode()), 1200)):
+        leaf = certify("Key", phone.authenticator.key, "Root", ROOT_KEY, key_description(challenge))
+        answer = {"id": KEY_ATTESTATION, "data": json.dumps([encode(leaf)]), "fail_if_unknown": False}
+        response["assertions"][0]["exts"] = [answer]
+        assert phone.connection.send_response(json.dumps([response]), phone.user["token"])["statusCode"] == status
+    assert strength(phone) == ("phrh", {"hwk"})
+
+
+def test_a_batch_that_is_revoked_later_stops_signing_in(serve, tmp_path):
+    path, entry = tmp_path / "model.json", {"metadataStatement": HARDWARE.metadata()}
+    path.write_text(json.dumps(entry))
+    server = serve({"metadata": [str(path)], "clients": [app("bank")]})
+    phone = Phone(server, HARDWARE).enrolled()
+    for batch, status in ((FULL, 1200), (HARDWARE, 1493)):
+        report = {"status": "ATTESTATION_KEY_COMPROMISE", "certificate": encode(batch.chain[0])}
+        path.write_text(json.dumps(entry | {"statusReports": [report]}))
+        server.restart()
+        assert phone.sign_in()["statusCode"] == status
+
+
+def test_an_image_is_confirmed(server):
+    assert Phone(server).enrolled().sign_in(transaction_png=encode(PNG))["statusCode"] == 1492
+    phone = Phone(server, IMAGE).enrolled()
     request = phone.ask("Auth", transaction="Pay 5", transaction_png=encode(PNG))["uafRequest"]
     image = phone.element(request)["transaction"][1]
     assert (decode(image["content"]), image["tcDisplayPNGCharacteristics"]["height"]) == (PNG, 480)
@@ -265,6 +331,8 @@ def test_a_page_is_sent_on_with_a_code(server, mode):
         {"op": "Auth", "context": None},
         {"op": "Auth", "context": {"client_id": "bank"}},
         {"op": "Auth", "context": '{"client_id": "bank", "username": 1}'},
+        {"op": "Auth", "context": '{"client_id": "bank", "username": ""}'},
+        {"op": "Auth", "context": '{"client_id": "bank", "id_token_hint": 1}'},
         {"op": "Auth", "context": json.dumps({"client_id": "bank", "transaction": "Pay \u202e5"})},
         {"op": "Auth", "context": json.dumps({"client_id": "bank", "transaction_png": "AAAA"})},
         {"op": "Auth", "context": json.dumps({"client_id": "bank", "nonce": "n" * 2000})},

@@ -60,6 +60,16 @@ struct ClientTests {
         #expect(try await phone.keys().map(\.keyID) == [new.name.keyID])
     }
 
+    @Test func overlappingRegistrationsKeepTheKeyThatTheServerTook() async throws {
+        let first = try await phone.client.processUAFOperation(Phone.registration(), from: Phone.caller)
+        let second = try await phone.client.processUAFOperation(Phone.registration(), from: Phone.caller)
+        try await phone.client.notifyUAFResult(.ok, for: first)
+        #expect(try await phone.keys().map(\.isPending) == [false, true])
+        try await phone.client.notifyUAFResult(.unauthorized, for: second)
+        #expect(
+            try await phone.keys().map(\.keyID) == UAFResponse(parsing: first.uafProtocolMessage).keyNames.map(\.keyID))
+    }
+
     @Test func severalAccountsShareADevice() async throws {
         let (ada, bob) = try await (phone.enrol("ada"), phone.enrol("bob"))
         #expect(await outcome { try await phone.signIn(ada, bob) } == .userCancelled)

@@ -104,6 +104,10 @@ struct VerifierTests {
             $0.fields[UAFTag.assertionInfo]?[2] = 1
         },
         Change("mode 2 unasked", 1498) { $0.fields[UAFTag.assertionInfo]?[2] = 2 },
+        Change("a display for images only", 1492) {
+            try $0.useMetadata(#"{"tcDisplayContentType": "image/png"}"#)
+            try $0.askToConfirm("Pay 5 €", signing: "Pay 5 €")
+        },
         Change("no display", 1492) {
             try $0.useMetadata(#"{"tcDisplay": 0}"#)
             try $0.askToConfirm("Pay 5 €", signing: "Pay 5 €")
@@ -162,6 +166,17 @@ struct VerifierTests {
         #expect(try first.status(alongside: [second(of: "bob")]) == 1401)
         first.party.policy = UAFPolicy(accepted: [[either, either]])
         #expect(try first.status(alongside: [first]) == 1492)
+    }
+
+    @Test(arguments: [("image/png", 1), ("text/plain", 0)])
+    func onlyAnImageDisplaysDescriptorsAreKeptAndNoPalette(type: String, count: Int) throws {
+        var draft = try Draft(registers: true)
+        try draft.useMetadata(JSON.Object(["tcDisplayContentType": type]).jsonText)
+        let descriptor = try object(
+            #"{"width": 1, "height": 1, "bitDepth": 8, "colorType": 3, "compression": 0, "filter": 0, "interlace": 0}"#)
+        let palette = try object(#"{"plte": [{"r": 1, "g": 2, "b": 3}]}"#)
+        draft.envelope["tcDisplayPNGCharacteristics"] = [descriptor.merging(palette)].json
+        #expect(try draft.verify()[0].key.pngCharacteristics == Array(repeating: descriptor, count: count))
     }
 
     @Test func requestsNameKeysAndUseWildcardsOnlyWhereKnown() throws {

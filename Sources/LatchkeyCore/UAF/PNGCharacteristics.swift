@@ -32,6 +32,12 @@ package enum PNGCharacteristics {
         try (json.optional("tcDisplayPNGCharacteristics", .filledList(of: .object, atMost: 16)) ?? []).map(checked)
     }
 
+    package static func withoutPalette(_ descriptor: JSON.Object) -> JSON.Object {
+        var descriptor = descriptor
+        descriptor["plte"] = nil
+        return descriptor
+    }
+
     package static func areAlike(_ left: JSON.Object, _ right: JSON.Object) -> Bool {
         (sizes + octets).allSatisfy { left[$0] == right[$0] }
     }

@@ -17,6 +17,7 @@ extension Credential {
             "aaid": key.name.aaid.description, "key_id": key.name.keyID.base64URL, "model": name,
             "algorithm": Int(key.algorithm), "attestation_type": Int(key.attestationType),
             "version": Int(key.authenticatorVersion), "png": key.pngCharacteristics.unlessEmpty,
+            "chain": key.attestationChain.map(\.base64URL).unlessEmpty,
             "hardware": verified.hasAndroidKeyAttestation || (isProvenModel && model.traits.keepsKeysInHardware),
         ])
         clientID = caller.client.id
@@ -35,6 +36,7 @@ extension Credential {
                 signCounter: UInt32(clamping: signCount),
                 authenticatorVersion: details.require("version", .unsignedNumber))
             key.pngCharacteristics = try details.optional("png", .list(of: .object)) ?? []
+            key.attestationChain = try details.optional("chain", .list(of: .bytes)) ?? []
             return key
         } catch {
             throw DamagedKey(description: "the stored UAF key \(id) cannot be read: \(error)")
@@ -56,8 +58,6 @@ extension UAFTraits {
     /// Hardware, a TEE or a secure element, and not software.
     var keepsKeysInHardware: Bool { keyProtection & 0x0E != 0 && !keepsKeysInSoftware }
     var keepsKeysInSoftware: Bool { keyProtection & 0x01 != 0 }
-    /// It may sign with no sign of a user at all.
-    var canBeSilent: Bool { userVerification & 0x200 != 0 }
 }
 
 extension Transaction {

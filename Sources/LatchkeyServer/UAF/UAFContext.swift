@@ -13,6 +13,11 @@ struct UAFContext: Sendable {
         }
     }
 
+    private static let textMembers = [
+        "client_id", "username", "id_token_hint", "nonce", "redirect_uri", "state", "response_mode", "code_challenge",
+        "code_challenge_method", "acr_values", "prompt", "dpop_jkt", "resource",
+    ]
+
     private let members: JSON.Object
     /// The members that are strings, for the code that reads OAuth's parameters.
     let form: Form
@@ -22,7 +27,9 @@ struct UAFContext: Sendable {
         guard let members = try? JSON(parsingUAF: text.utf8).object, members.members.count <= Form.maximumFields else {
             throw MalformedInput("\"context\" must be a string that holds a JSON object")
         }
-        for name in ["client_id", "scope", "username"] { _ = try members.optional(name, .string) }
+        // A member that was dropped for being empty or of another type would take its check with it.
+        for name in Self.textMembers { _ = try members.optional(name, .characters(1...8192)) }
+        _ = try members.optional("scope", .string)
         self.members = members
         form = members.members.reduce(into: [:]) { $0.append($1.name, $1.value.string.flatMap { $0 == "" ? nil : $0 }) }
     }

@@ -67,6 +67,7 @@ extension Flow {
         guard UAFSignIn.Addressee(hint: context.username.map(UAFSignIn.Addressee.hint)).isMet(by: authority.user) else {
             throw UAFRefusal(.unauthorized, "the authority is for another user than the one named")
         }
+        try request.count(.accountChange, of: authority.user.id)
         // Reading a bound access token has spent the request's DPoP proof already.
         if try PresentedToken(headers: request.headers)?.usesDPoP == true,
             let proof = try DPoPNonces(services).proof(in: request)

@@ -5,9 +5,11 @@ struct UAFEnrolment: Flow {
     func request(_ challenge: UAFChallenge, for user: User, caller: Caller, serverData: String?) async throws -> String
     {
         guard !user.isDisabled else { throw UAFRefusal(.forbidden, "the account is disabled") }
-        // A key of an earlier instance of the app is of no use any more, so it does not stand in the way.
+        // An authenticator holds one key for an AppID and a username, so a new one would destroy another client's too.
+        // A key of an earlier instance of this app is of no use any more, and does not stand in the way.
         let existing = try await database.read { try $0.credentials(userID: user.id) }
-            .filter { $0.isUAFKey(usableBy: caller) }.map { try $0.uafKey().name }
+            .filter { $0.kind == .uaf && ($0.clientID != caller.client.id || $0.isUAFKey(usableBy: caller)) }
+            .map { try $0.uafKey().name }
         return try UAFParties(services).party(for: caller.client)
             .registrationRequest(challenge, username: user.username, existingKeys: existing, serverData: serverData)
     }

@@ -26,15 +26,21 @@ struct UAFParties: Flow {
     }
 
     /// Runs `verify`, and once more if its channel binding may be that of a certificate that has just been renewed.
-    func verifying<Value>(for client: Client, request: Request, _ verify: (UAFRelyingParty) throws -> Value)
-        async throws
-        -> Value
+    ///
+    /// A key is the whole sign-in here, so whatever the policy says, one of the models must verify its user.
+    func verifying(for client: Client, request: Request, _ verify: (UAFRelyingParty) throws -> [VerifiedUAFAssertion])
+        async throws -> [VerifiedUAFAssertion]
     {
+        let verified: [VerifiedUAFAssertion]
         do {
-            return try verify(party(for: client, request: request))
+            verified = try verify(party(for: client, request: request))
         } catch let error as VerificationError where error.code == .uafChannelBinding {
             guard await services.uaf.lookForRenewal(at: request.now) else { throw error }
-            return try verify(party(for: client, request: request))
+            verified = try verify(party(for: client, request: request))
         }
+        guard verified.contains(where: { $0.metadata.verifiesUser && !$0.metadata.traits.isSecondFactorOnly }) else {
+            throw VerificationError(.uafPolicy, "the model does not verify its user, or is only a second factor")
+        }
+        return verified
     }
 }

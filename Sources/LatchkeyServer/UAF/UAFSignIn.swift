@@ -94,9 +94,9 @@ struct UAFSignIn: Flow {
         let isHardware = used.contains { $0.0.isAttestedHardware }
         // A claim of hardware that nothing proves is reported as neither.
         let facts: KeyValuePairs = [
-            "pop": true, "user": models.contains { !$0.traits.canBeSilent }, "hwk": isHardware,
+            "pop": true, "user": true, "hwk": isHardware,
             "swk": !isHardware && models.allSatisfy(\.traits.keepsKeysInSoftware),
-            "mfa": models.contains(where: \.verifiesUser),
+            "mfa": true,
         ]
         var proven = Authentication(
             userID: first.userID, credentialID: first.id, methods: facts.filter(\.value).map(\.key),

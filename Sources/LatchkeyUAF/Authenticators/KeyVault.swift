@@ -21,15 +21,15 @@ struct KeyVault: Sendable {
             .map { UAFRegistration(keyID: $0.keyID, username: $0.username, isPending: $0.isPending) }
     }
 
-    /// Only now does a new key replace the account's old one, so a refused registration costs nothing.
+    /// Only now does a new key replace the account's older ones, so a refused registration costs nothing.
     func confirm(appID: String, keyID: [UInt8]) async throws {
         try await item.locked { ring in
             guard let index = try? ring.index(ofOneOf: [keyID], appID: appID), ring.entries[index].isPending else {
                 return
             }
             ring.entries[index].isPending = false
-            let confirmed = ring.entries[index]
-            try await remove(from: &ring) { $0.keyID != keyID && $0.isOfAccount(of: confirmed) }
+            let older = ring.entries[..<index].filter { $0.isOfAccount(of: ring.entries[index]) }.map(\.keyID)
+            try await remove(from: &ring) { older.contains($0.keyID) }
         }
     }
 
@@ -70,6 +70,10 @@ struct KeyVault: Sendable {
     func register(_ username: String, in ring: inout Keyring, enrolment: [UInt8]? = nil, context: UAFOperationContext)
         async throws -> UAFAssertionEnvelope
     {
+        // Any pending key may be one that the server took, so one is given up only for want of room.
+        if ring.entries.count >= Self.capacity, let oldest = ring.entries.first(where: \.isPending) {
+            try await remove(from: &ring) { $0.keyID == oldest.keyID }
+        }
         guard ring.entries.count < Self.capacity else {
             throw UAFError(.insufficientAuthenticatorResources, "the authenticator is full")
         }
@@ -84,8 +88,7 @@ struct KeyVault: Sendable {
             let assertion = try TLV(
                 UAFTag.registration, children: [data, TLV(UAFTraits.surrogateAttestation, children: [signature])])
             ring.entries.append(entry)
-            // Had the server taken an earlier pending key, its policy would have ruled this registration out.
-            try await remove(from: &ring) { $0.isPending && $0.keyID != entry.keyID && $0.isOfAccount(of: entry) }
+            try await item.write(ring)
             return UAFAssertionEnvelope(assertion: assertion.encoded)
         } catch {
             try? await keys.deleteKey(named: entry.keyName)

@@ -65,6 +65,10 @@ extension UAFMetadata {
         let chain = try asAttestationFailure { try CertificatePath.read(newKey.certificates) }
         // Authenticators in use have certificates signed with SHA-1, and a stranger cannot have new ones issued.
         try asAttestationFailure { try CertificatePath.verify(chain, roots: roots, at: time, allowingSHA1: true) }
+        try checkBatch(chain)
+    }
+
+    func checkBatch(_ chain: [Certificate]) throws {
         try check(
             reports.allSatisfy { $0.compromise(of: chain) == nil }, .uafRevoked,
             "the attestation key of this batch of \(traits.aaid) is compromised")

@@ -10,8 +10,8 @@ public struct UAFChallenge: Sendable {
 
     public let operation: UAFOperation
     package let value: [UInt8]
-    /// One for each rendering that was sent.
-    package let transactionHashes: [[UInt8]]
+    /// What is remembered of each rendering that was sent.
+    let renderings: [(isImage: Bool, hash: [UInt8])]
     /// Empty once the challenge has been serialized and read back.
     let transactions: [UAFTransaction]
 
@@ -19,8 +19,10 @@ public struct UAFChallenge: Sendable {
         self.operation = operation
         self.value = value
         self.transactions = transactions
-        transactionHashes = transactions.map(\.content.sha256)
+        renderings = transactions.map { ($0.contentType == UAFTransaction.imageType, $0.content.sha256) }
     }
+
+    package var transactionHashes: [[UInt8]] { renderings.map(\.hash) }
 
     public static func registration() -> Self { Self(.registration, value: Random.bytes(byteCount)) }
 
@@ -34,10 +36,11 @@ public struct UAFChallenge: Sendable {
         return Self(.authentication, value: Random.bytes(byteCount), transactions: renderings)
     }
 
-    /// 34 bytes, and 32 more for each rendering.
+    /// 34 bytes, and 33 more for each rendering.
     public var serialized: [UInt8] {
         let start: [UInt8] = [Self.formatVersion, operation == .registration ? 0 : 1]
-        return start + value + transactionHashes.joined()
+        let remembered: [UInt8] = renderings.flatMap { [$0.isImage ? 1 : 0] + $0.hash }
+        return start + value + remembered
     }
 
     public init(serialized: [UInt8]) throws {
@@ -47,8 +50,8 @@ public struct UAFChallenge: Sendable {
         }
         operation = try reader.byte() == 0 ? .registration : .authentication
         value = try reader.bytes(Self.byteCount)
-        var hashes: [[UInt8]] = []
-        while !reader.isAtEnd { hashes.append(try reader.bytes(Hash.sha256.byteCount)) }
-        (transactionHashes, transactions) = (hashes, [])
+        var found: [(isImage: Bool, hash: [UInt8])] = []
+        while !reader.isAtEnd { found.append(try (reader.byte() != 0, reader.bytes(Hash.sha256.byteCount))) }
+        (renderings, transactions) = (found, [])
     }
 }

@@ -11,6 +11,8 @@ public struct UAFKey: Sendable, Equatable {
     public var authenticatorVersion: UInt16
     /// The images that this very device can show. They beat those of the metadata.
     public var pngCharacteristics: [JSON.Object] = []
+    /// The DER certificates of a full attestation, to hold against batches that are revoked later.
+    public var attestationChain: [[UInt8]] = []
 
     public init(
         name: UAFKeyName, owner: String, publicKey: PublicKey, algorithm: UInt16, attestationType: UInt16,

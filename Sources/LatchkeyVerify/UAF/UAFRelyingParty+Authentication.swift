@@ -18,6 +18,7 @@ extension UAFRelyingParty {
             // What follows tells something about the key, so only its holder gets that far.
             try assertion.checkSignature(by: key.publicKey)
             try check(key.owner.isSameBytes(as: owner ?? key.owner), .uafWrongOwner, "the key is another user's")
+            try metadata.checkBatch(key.attestationChain.map(Certificate.init(der:)))
             try Self.checkTransaction(of: assertion, for: challenge, by: metadata)
             try check(
                 assertion.signCounter > key.signCounter || (assertion.signCounter == 0 && key.signCounter == 0),
@@ -40,9 +41,13 @@ extension UAFRelyingParty {
         try check(
             assertion.mode == UAFAssertion.transactionConfirmedMode, .uafTransaction,
             "the user did not confirm the transaction")
+        guard let confirmed = challenge.renderings.first(where: { $0.hash == assertion.transactionHash }) else {
+            throw VerificationError(
+                .uafTransaction, "the user confirmed something other than the transaction that was sent")
+        }
+        let type = confirmed.isImage ? UAFTransaction.imageType : UAFTransaction.textType
         try check(
-            challenge.transactionHashes.contains(assertion.transactionHash), .uafTransaction,
-            "the user confirmed something other than the transaction that was sent")
-        try check(model.traits.tcDisplay != 0, .uafPolicy, "the model \(model.traits.aaid) has no display")
+            model.traits.tcDisplay != 0 && model.traits.tcDisplayContentType == type, .uafPolicy,
+            "the model \(model.traits.aaid) has no display for \(type)")
     }
 }

@@ -21,7 +21,11 @@ extension UAFRelyingParty {
                 name: assertion.key, owner: owner, publicKey: publicKey, algorithm: assertion.algorithm,
                 attestationType: newKey.attestationType, signCounter: assertion.signCounter,
                 authenticatorVersion: assertion.authenticatorVersion)
-            key.pngCharacteristics = envelope.pngCharacteristics
+            key.attestationChain = newKey.attestationType == UAFTraits.fullAttestation ? newKey.certificates : []
+            // They are unsigned and will be stored, so a palette of any size is left behind.
+            if metadata.traits.tcDisplayContentType == UAFTransaction.imageType {
+                key.pngCharacteristics = envelope.pngCharacteristics.map(PNGCharacteristics.withoutPalette)
+            }
             var verified = VerifiedUAFAssertion(key: key, metadata: metadata, assertion: envelope.assertion)
             verified.hasAndroidKeyAttestation = try asAttestationFailure {
                 try metadata.checkAndroidKeyAttestation(

@@ -56,7 +56,7 @@ struct Draft: Sendable {
             {"aaid": "4c4b#0001", "description": "Test", "authenticatorVersion": 2, "upv": [{"major": 1, "minor": 1}],
              "authenticationAlgorithm": 2, "publicKeyAlgAndEncoding": 256, "attestationTypes": [15880],
              "userVerificationDetails": [[{"userVerification": 4}]], "keyProtection": 1, "matcherProtection": 1,
-             "tcDisplay": 1, "attestationRootCertificates": []}
+             "tcDisplay": 1, "tcDisplayContentType": "text/plain", "attestationRootCertificates": []}
             """)
         let entry = try JSON.Object([
             "metadataStatement": statement.merging(object(changes)),
