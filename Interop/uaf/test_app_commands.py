@@ -26,8 +26,9 @@ def test_enrol_sign_in_change_the_pin_and_remove(serve):
     assert app(server, "change-pin", LATCHKEY_NEW_PIN="482916").returncode == 0
     assert "tries left: 4" in app(server, "signin").stderr
     assert "tries left: 3" in app(server, "signin").stderr
-    assert app(server, "remove", pin="482916").returncode == 1
-    assert app(server, "remove", "--yes", "--dpop", pin="482916").returncode == 0
+    assert app(server, "signin", "--dpop", pin="482916").returncode == 0
+    assert app(server, "remove").returncode == 1
+    assert app(server, "remove", "--yes").returncode == 0
     assert credentials(server, ada) == []
     assert "not enrolled" in app(server, "signin").stderr
 

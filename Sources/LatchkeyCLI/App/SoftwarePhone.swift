@@ -5,7 +5,6 @@ struct SoftwarePhone: Sendable {
     static let options = [
         Option("issuer", "URL", summary: "The server. Default: LATCHKEY_ISSUER, the last one used, or the link's."),
         Option("client", "ID", summary: "The client ID. Default: the last one used, the link's, or latchkey-cli."),
-        Option("link-origin", "URL", summary: "Where the server's links point, if not at the issuer."),
         Option("ca-file", "FILE", summary: "PEM roots to trust besides the system's."),
         Option("yes", summary: "Agree to every question."), .json,
     ]
@@ -16,33 +15,53 @@ struct SoftwarePhone: Sendable {
     let issuer: String
     let client: LatchkeyClient
     let key: DeviceKey
+    let phone: PhoneClient
     private let store: FileStateStore
     private let profile: JSON.Object
 
+    /// Runs a command on the phone, and says what to do where the phone has to enrol first.
+    static func run(_ invocation: Invocation, link: String? = nil, _ body: (SoftwarePhone) async throws -> Void)
+        async throws
+    {
+        let store = try LoginProfile.store(invocation)
+        let saved = try await store.readVersioned(itemName, version: version)
+        let link = try link.map { try PhoneLink(parsing: $0) }
+        var app = try SoftwarePhone(invocation, store: store, saved: saved, link: link)
+        // A phone without a key has no server to be loyal to.
+        if let link, link.origin != app.issuer, try await app.client.accounts(using: app.key).isEmpty {
+            app = try SoftwarePhone(invocation, store: store, saved: nil, link: link)
+        }
+        let advice = "run 'latchkey app enrol LINK' with a new invitation"
+        do {
+            try await body(app)
+        } catch let error as UAFError where error.code == .noSuitableAuthenticator {
+            throw CommandFailure("this phone has no key for that account; \(advice)")
+        } catch let error as UAFError where error.code == .userLockout && error.retryAfter == nil {
+            throw CommandFailure("\(error); \(advice)")
+        } catch let error as LatchkeyError where [.enrolmentRequired, .deviceRevoked].contains(error.code) {
+            throw CommandFailure("\(error); \(advice)")
+        }
+    }
+
     /// `link` supplies the issuer and the client only when nothing else does.
-    init(_ invocation: Invocation, link: String? = nil) async throws {
-        store = try LoginProfile.store(invocation)
-        let saved = try await store.readVersioned(Self.itemName, version: Self.version)
-        let uri = link.flatMap { try? URI($0.trimmed) }
+    private init(_ invocation: Invocation, store: FileStateStore, saved: JSON.Object?, link: PhoneLink?) throws {
         let named = invocation.value("issuer") ?? invocation.environment["LATCHKEY_ISSUER"]
-        guard let issuer = named ?? saved?["issuer"]?.string ?? uri?.origin, let url = URL(string: issuer) else {
+        guard let issuer = named ?? saved?["issuer"]?.string ?? link?.origin, let url = URL(string: issuer) else {
             throw CommandFailure("this phone is not enrolled; run 'latchkey app enrol LINK'")
         }
+        self.store = store
         let last = saved?["issuer"]?.string == issuer ? saved : nil
-        let linkClient = uri?.path.split(atByte: "/").dropFirst().last
-        let clientID = invocation.value("client") ?? last?["client"]?.string ?? linkClient ?? "latchkey-cli"
+        let clientID = invocation.value("client") ?? last?["client"]?.string ?? link?.clientID ?? "latchkey-cli"
         var (options, transport) = (LatchkeyClient.Options(), SystemTransport.Settings())
         transport.extraRootsFile =
             invocation.value("ca-file").map { URL(fileURLWithPath: $0).path } ?? last?["ca-file"]?.string
-        let linkOrigin = invocation.value("link-origin") ?? last?["link-origin"]?.string
         (options.transport, options.usesDPoP) = (SystemTransport(transport), invocation.has("dpop"))
-        options.linkOrigin = linkOrigin.flatMap { URL(string: $0) }
         self.issuer = issuer
         client = try LatchkeyClient(issuer: url, clientID: clientID, store: store, options: options)
         key = .pin(UAFPrompts(terminal: invocation))
+        phone = PhoneClient(client, key: key, name: invocation.value("name") ?? "Latchkey CLI")
         profile = JSON.Object([
             "version": Self.version, "issuer": issuer, "client": clientID, "ca-file": transport.extraRootsFile,
-            "link-origin": linkOrigin,
         ])
     }
 

@@ -20,10 +20,6 @@ extension UAFPrompts {
             }
             return typed
         }
-        confirmTransaction = { text in
-            Terminal.note(text.printable())
-            return invocation.has("yes") || Terminal.confirm("Do you confirm this?")
-        }
         chooseAccount = { names in
             Terminal.note("Accounts on this phone: " + names.map { $0.printable() }.joined(separator: ", "))
             return Terminal.ask("Which one (or pass --user)? ")?.trimmed

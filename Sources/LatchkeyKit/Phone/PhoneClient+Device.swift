@@ -36,6 +36,8 @@ extension PhoneClient {
     }
 
     /// Revokes this device for one account, or for all, and deletes their keys. It needs no PIN.
+    ///
+    /// Ask the user first: if this was their last way in, they will need a recovery code or a new invitation.
     public func forget(_ username: String? = nil) async throws {
         do {
             try await clearingIfDisowned {

@@ -1,7 +1,5 @@
-/// The UAF client of one `LatchkeyClient`, and its exchanges with the server.
+/// The UAF client of one `LatchkeyClient`.
 struct UAFAgent: Sendable {
-    typealias Send = @Sendable (HTTPRequest) async throws -> HTTPResponse
-
     let client: LatchkeyClient
     var uaf: UAFClient
     private let caller: UAFCaller
@@ -73,39 +71,6 @@ struct UAFAgent: Sendable {
             throw UAFError(.keyDisappearedPermanently, "the server no longer knows this device's key; enrol again")
         }
         try reply.check("the UAF response")
-    }
-
-    /// Runs one operation of the transport profile. `send` adds whatever authorises it.
-    func perform(_ operation: UAFOperation, context: JSON.Object = JSON.Object(), send: @escaping Send) async throws {
-        let transport = ProfileTransport(send: send)
-        let verdict = try await UAFServerConnection(
-            requestURL: client.provider.url("/uaf/request"), responseURL: client.provider.url("/uaf/response"),
-            transport: transport
-        ).perform(
-            operation, context: context.merging(JSON.Object(["client_id": client.clientID])).jsonText, with: uaf,
-            as: caller)
-        guard verdict.status != .ok else { return }
-        guard var last = transport.lastReply.withLock({ $0 }), let code = last.headers["Latchkey-Error"] else {
-            throw LatchkeyError(serverError: "uaf_\(verdict.status.rawValue)", description: verdict.reason)
-        }
-        last.status = 401
-        throw StepUp(last)?.error ?? LatchkeyError(serverError: code, description: verdict.reason)
-    }
-}
-
-/// Keeps the last reply, whose headers say in OAuth's terms why an operation was refused.
-private final class ProfileTransport: HTTPTransport {
-    let lastReply = Locked<HTTPResponse?>(nil)
-    private let deliver: UAFAgent.Send
-
-    init(send: @escaping UAFAgent.Send) {
-        deliver = send
-    }
-
-    func send(_ request: HTTPRequest) async throws -> HTTPResponse {
-        let reply = try await deliver(request)
-        lastReply.withLock { $0 = reply }
-        return reply
     }
 }
 

@@ -42,8 +42,28 @@ final class UAFPhone: HTTPTransport {
     @discardableResult
     func enrol(_ username: String = "ada") async throws -> String {
         let id = try await server.addUser(username)
-        try await client.enrol(Invitation(token: server.invite(id)), using: key)
+        let headers: HTTPHeaders = try await ["Authorization": "Bearer " + server.invite(id)]
+        try #require(try await perform(.registration, key, over: self, headers: headers) == .ok)
         return id
+    }
+
+    /// One operation of the transport profile.
+    func perform(
+        _ operation: UAFOperation, _ key: DeviceKey, over transport: any HTTPTransport, headers: HTTPHeaders = [:]
+    ) async throws -> UAFStatus {
+        var connection = try UAFServerConnection(
+            requestURL: server.issuer + "/uaf/request", responseURL: server.issuer + "/uaf/response",
+            transport: transport)
+        connection.headers = headers
+        return try await connection.perform(
+            operation, context: JSON.Object(["client_id": clientID]).jsonText, with: uaf(key),
+            as: UAFCaller(webOrigin: server.issuer)
+        ).status
+    }
+
+    private func uaf(_ key: DeviceKey) throws -> UAFClient {
+        try UAFClient(
+            authenticators: client.authenticators(of: key), storage: store, transport: server, prompts: key.prompts)
     }
 
     @discardableResult
@@ -66,14 +86,19 @@ final class UAFPhone: HTTPTransport {
 
     /// The body for `/uaf/response`.
     func answer(_ request: String) async throws -> JSON.Object {
-        let uaf = try UAFClient(
-            authenticators: client.authenticators(of: key), storage: MemoryStateStore(), transport: server,
-            prompts: key.prompts)
-        let response = try await uaf.processUAFOperation(UAFMessage(request), from: UAFCaller(webOrigin: server.issuer))
+        let response = try await uaf(key).processUAFOperation(
+            UAFMessage(request), from: UAFCaller(webOrigin: server.issuer))
         return JSON.Object(["uafResponse": response.uafProtocolMessage])
     }
 
     func status(of body: JSON.Object, proof: ProofKey? = nil) async throws -> Int64? {
         try await post("/uaf/response", body, proof: proof)["statusCode"]?.integer
     }
+}
+
+/// Sends each request with the account's access token.
+struct SignedInTransport: HTTPTransport {
+    let account: Account
+
+    func send(_ request: HTTPRequest) async throws -> HTTPResponse { try await account.send(request) }
 }

@@ -3,7 +3,7 @@ import Testing
 
 /// What needs a clock, a race or the SDK. Interop/uaf spoils each check through the real binary.
 struct UAFServerTests {
-    @Test func theSDKEnrolsSignsInAddsAndRemovesAKey() async throws {
+    @Test func aRecentBoundTokenAddsAndRemovesKeys() async throws {
         let server = try await TestServer()
         let phone = UAFPhone(server)
         let id = try await phone.enrol()
@@ -13,21 +13,38 @@ struct UAFServerTests {
 
         var prompts = UAFPrompts()
         prompts.secret = { _ in "739154" }
-        try await account.addDeviceKey(.pin(prompts))
+        let signedIn = SignedInTransport(account: account)
+        #expect(try await phone.perform(.registration, .pin(prompts), over: signedIn) == .ok)
         #expect(try await account.credentials().count == 2)
         server.clock.advance(seconds: 301)
-        let stale = await #expect(throws: LatchkeyError.self) { try await account.removeDeviceKey(.pin(prompts)) }
-        #expect(stale?.code == .stepUpRequired)
-        try await phone.signIn().removeDeviceKey(phone.key)
+        #expect(try await phone.perform(.deregistration, phone.key, over: signedIn) == .unauthorized)
+        try await phone.signIn()
+        #expect(try await phone.perform(.deregistration, phone.key, over: signedIn) == .ok)
         #expect(try await phone.client.accounts(using: phone.key) == [])
-        #expect(try await phone.client.accounts(using: .pin(prompts)) == ["ada"])
-        #expect(await server.admin("GET", "/users/\(id)/credentials")["credentials"]?.array?.count == 1)
+        #expect(await server.admin("GET", "/users/\(id)/credentials")["credentials"] == .array([]))
     }
 
     @Test func aLostReplyToAnEnrolmentLocksNobodyOut() async throws {
         let phone = try await UAFPhone(TestServer())
         phone.losing.withLock { $0 = "/uaf/response" }
         await #expect(throws: TransportError.self) { try await phone.enrol() }
+        try await phone.signIn()
+    }
+
+    @Test func aLateRegistrationIsRefusedAndItsKeyIsPassedOver() async throws {
+        let phone = try await UAFPhone(TestServer())
+        phone.losing.withLock { $0 = "/uaf/response" }
+        await #expect(throws: TransportError.self) { try await phone.enrol() }
+        // A second key of that name, which the server never takes, is the newer of two pending ones.
+        let token = try await phone.server.invite(phone.server.addUser("bob"))
+        var request = HTTPRequest.post(
+            "/uaf/request", json: JSON.Object(["op": "Reg", "context": #"{"client_id": "app"}"#]))
+        (request.headers["Content-Type"], request.headers["Authorization"]) = (UAFMediaType.message, "Bearer " + token)
+        let late = try await phone.answer(
+            phone.server.send(request).string("uafRequest").replacing(#""bob""#, with: #""ada""#))
+        phone.server.clock.advance(seconds: 300)
+        (request.url, request.body) = ("/uaf/response", Data(late.json.serialized))
+        #expect(await phone.server.send(request)["statusCode"] == .integer(1491))
         try await phone.signIn()
     }
 
