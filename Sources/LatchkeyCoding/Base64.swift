@@ -1,10 +1,10 @@
 extension Collection<UInt8> {
     /// The URL-safe alphabet, without padding.
-    package var base64URL: String { String(decoding: Base64.encode(self, Base64.urlAlphabet), as: UTF8.self) }
+    package var base64URL: String { String(decoding: Base64.encode(Array(self), Base64.urlAlphabet), as: UTF8.self) }
 
     /// The standard alphabet, with padding.
     package var base64: String {
-        let digits = Base64.encode(self, Base64.standardAlphabet)
+        let digits = Base64.encode(Array(self), Base64.standardAlphabet)
         return String(decoding: digits + repeatElement(UInt8(ascii: "="), count: -digits.count & 3), as: UTF8.self)
     }
 }
@@ -12,23 +12,24 @@ extension Collection<UInt8> {
 extension [UInt8] {
     /// Reads base64url as JOSE defines it, so that each value has exactly one spelling.
     package init(base64URL text: String) throws {
-        self = try Base64.decode(text.utf8, lenient: false)
+        self = try Base64.decode(text.bytes, lenient: false)
     }
 
     /// Reads either alphabet, padded or not, wrapped or not: what real devices send and people paste.
     package init(anyBase64 text: String) throws {
-        var digits = text.utf8.filter { $0 != 0x20 && !(0x09...0x0D).contains($0) }
+        var digits = text.bytes.filter { $0 != 0x20 && !(0x09...0x0D).contains($0) }
         for _ in 0..<2 where digits.last == UInt8(ascii: "=") { digits.removeLast() }
         self = try Base64.decode(digits, lenient: true)
     }
 }
 
+// These take arrays, since a generic loop is not specialised across modules.
 private enum Base64 {
     static let common = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
     static let urlAlphabet = (common + "-_").bytes
     static let standardAlphabet = (common + "+/").bytes
 
-    static func encode(_ bytes: some Collection<UInt8>, _ alphabet: [UInt8]) -> [UInt8] {
+    static func encode(_ bytes: [UInt8], _ alphabet: [UInt8]) -> [UInt8] {
         var digits: [UInt8] = []
         digits.reserveCapacity(bytes.count * 4 / 3 + 3)
         var (pending, bitCount) = (0, 0)
@@ -44,7 +45,7 @@ private enum Base64 {
         return digits
     }
 
-    static func decode(_ digits: some Collection<UInt8>, lenient: Bool) throws -> [UInt8] {
+    static func decode(_ digits: [UInt8], lenient: Bool) throws -> [UInt8] {
         let name = lenient ? "base64" : "base64url"
         var bytes: [UInt8] = []
         bytes.reserveCapacity(digits.count * 3 / 4)

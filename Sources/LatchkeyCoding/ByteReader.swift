@@ -34,7 +34,7 @@ package struct ByteReader {
     }
 
     package mutating func bigEndian<Number: FixedWidthInteger & UnsignedInteger>(_: Number.Type) throws -> Number {
-        try bytes(Number.bitWidth / 8).reduce(0) { $0 << 8 | Number($1) }
+        Number(bigEndian: try bytes(Number.bitWidth / 8).withUnsafeBytes { $0.loadUnaligned(as: Number.self) })
     }
 
     package mutating func littleEndian<Number: FixedWidthInteger & UnsignedInteger>(_: Number.Type) throws -> Number {

@@ -19,17 +19,21 @@ package struct Form: Sendable, Equatable, ExpressibleByDictionaryLiteral {
 
     /// `repeatable` names the fields that may come more than once.
     package init(parsing text: some Collection<UInt8>, repeatable: [String] = []) throws {
+        try self.init(bytes: Array(text), repeatable: repeatable)
+    }
+
+    private init(bytes text: [UInt8], repeatable: [String]) throws {
         for pair in text.split(separator: UInt8(ascii: "&"), maxSplits: Self.maximumFields).enumerated() {
             guard pair.offset < Self.maximumFields else {
                 throw MalformedInput("there are more than \(Self.maximumFields) parameters")
             }
             let parts = pair.element.split(separator: UInt8(ascii: "="), maxSplits: 1, omittingEmptySubsequences: false)
             guard parts.count == 2, !parts[1].isEmpty else { continue }
-            let name = try Self.unescape(parts[0])
+            let name = try Self.unescape(slice: parts[0], plusIsSpace: true)
             guard self[name] == nil || repeatable.containsSameBytes(as: name) else {
                 throw MalformedInput("the parameter \(name.printable(limit: 40)) is repeated")
             }
-            append(name, try Self.unescape(parts[1]))
+            append(name, try Self.unescape(slice: parts[1], plusIsSpace: true))
         }
     }
 
@@ -64,11 +68,20 @@ package struct Form: Sendable, Equatable, ExpressibleByDictionaryLiteral {
     }
 
     package static func escape(_ text: String) -> String {
-        text.utf8.map { $0.isUnreserved ? String(Unicode.Scalar($0)) : "%" + [$0].hex.uppercased() }.joined()
+        var escaped: [UInt8] = []
+        for byte in text.utf8 {
+            if byte.isUnreserved { escaped.append(byte) } else { escaped += ("%" + [byte].hex.uppercased()).utf8 }
+        }
+        return String(decoding: escaped, as: UTF8.self)
     }
 
     package static func unescape(_ text: some Collection<UInt8>, plusIsSpace: Bool = true) throws -> String {
+        try unescape(slice: Array(text)[...], plusIsSpace: plusIsSpace)
+    }
+
+    private static func unescape(slice text: ArraySlice<UInt8>, plusIsSpace: Bool) throws -> String {
         var bytes: [UInt8] = []
+        bytes.reserveCapacity(text.count)
         var rest = text.makeIterator()
         while let byte = rest.next() {
             if byte == UInt8(ascii: "%") {
@@ -81,7 +94,7 @@ package struct Form: Sendable, Equatable, ExpressibleByDictionaryLiteral {
             }
         }
         guard !bytes.contains(0), let text = String(strictUTF8: bytes) else {
-            throw MalformedInput("a parameter is not UTF-8 text")
+            throw MalformedInput("a parameter is not ordinary UTF-8 text")
         }
         return text
     }

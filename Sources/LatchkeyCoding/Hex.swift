@@ -1,9 +1,18 @@
 extension Sequence<UInt8> {
     /// Lower-case hexadecimal.
-    package var hex: String {
-        let digits = "0123456789abcdef".bytes
-        return String(decoding: flatMap { [digits[Int($0 >> 4)], digits[Int($0 & 15)]] }, as: UTF8.self)
+    package var hex: String { hexText(Array(self)) }
+}
+
+private let hexDigits = "0123456789abcdef".bytes
+
+private func hexText(_ bytes: [UInt8]) -> String {
+    var text: [UInt8] = []
+    text.reserveCapacity(2 * bytes.count)
+    for byte in bytes {
+        text.append(hexDigits[Int(byte >> 4)])
+        text.append(hexDigits[Int(byte & 15)])
     }
+    return String(decoding: text, as: UTF8.self)
 }
 
 extension [UInt8] {

@@ -1,16 +1,35 @@
 extension String {
     package var bytes: [UInt8] { Array(utf8) }
 
-    /// Decodes UTF-8, and gives nil where `String(decoding:)` would put in a replacement character.
+    /// Decodes UTF-8 from outside. Nil where `String(decoding:)` would put in a replacement character, and for text
+    /// that is not stream-safe.
     package init?(strictUTF8 bytes: some Collection<UInt8>) {
+        self.init(strictUTF8: Array(bytes))
+    }
+
+    package init?(strictUTF8 bytes: [UInt8]) {
         let text = String(decoding: bytes, as: UTF8.self)
-        guard text.utf8.elementsEqual(bytes) else { return nil }
+        guard bytes.allSatisfy({ $0 < 0x80 }) || (text.utf8.elementsEqual(bytes) && text.isStreamSafe) else {
+            return nil
+        }
         self = text
+    }
+
+    /// No more than 30 combining marks in a row, as in Unicode's UAX #15. Comparing or hashing a string sorts each such
+    /// run in quadratic time, so one long run could hold a thread for many seconds.
+    package var isStreamSafe: Bool {
+        var run = 0
+        return unicodeScalars.allSatisfy { scalar in
+            run = scalar.isCombining ? run + 1 : 0
+            return run <= 30
+        }
     }
 
     /// `==` is Unicode equivalence, under which the Kelvin sign equals "K". Identifiers need this instead.
     package func isSameBytes(as other: String) -> Bool {
-        utf8.count == other.utf8.count && utf8.elementsEqual(other.utf8)
+        guard utf8.count == other.utf8.count else { return false }
+        var (left, right) = (self, other)
+        return left.withUTF8 { left in right.withUTF8 { left.elementsEqual($0) } }
     }
 
     package var asciiLowercased: String {
@@ -25,8 +44,14 @@ extension String {
 
     /// Splits at an ASCII byte. Splitting at a `Character` would miss one that a combining mark follows.
     package func split(atByte separator: Unicode.Scalar, limit: Int = .max, keepingEmpty: Bool = false) -> [String] {
-        unicodeScalars.split(separator: separator, maxSplits: limit, omittingEmptySubsequences: !keepingEmpty)
-            .map { String($0) }
+        var text = self
+        return text.withUTF8 { bytes in
+            bytes.split(
+                separator: UInt8(truncatingIfNeeded: separator.value), maxSplits: limit,
+                omittingEmptySubsequences: !keepingEmpty
+            )
+            .map { String(decoding: UnsafeBufferPointer(rebasing: $0), as: UTF8.self) }
+        }
     }
 
     /// The text with everything that could steer a terminal or forge a log line written as an escape.
@@ -44,7 +69,14 @@ extension String {
     }
 }
 
-extension Sequence<String> {
+extension Unicode.Scalar {
+    fileprivate var isCombining: Bool {
+        value >= 0x300
+            && (properties.canonicalCombiningClass != .notReordered || properties.generalCategory == .nonspacingMark)
+    }
+}
+
+extension [String] {
     package func containsSameBytes(as text: String) -> Bool {
         contains { $0.isSameBytes(as: text) }
     }
@@ -55,7 +87,9 @@ extension UInt8 {
     package var isASCIILetter: Bool { (0x61...0x7A).contains(self | 0x20) }
 
     /// The characters that RFC 3986 never escapes.
-    package var isUnreserved: Bool { isASCIIDigit || isASCIILetter || "-._~".utf8.contains(self) }
+    package var isUnreserved: Bool {
+        isASCIIDigit || isASCIILetter || self == 0x2D || self == 0x2E || self == 0x5F || self == 0x7E
+    }
 
     package var hexValue: UInt8? {
         if isASCIIDigit { return self - 0x30 }

@@ -139,3 +139,21 @@ import Testing
         #expect(throws: MalformedInput.self) { try URI(text) }
     }
 }
+
+@Suite struct CombiningMarkTests {
+    /// Comparing such text takes time that grows with the square of the run.
+    @Test(arguments: ["\u{301}", "\u{F73}", "\u{1D165}"])
+    func aLongRunIsRefusedWhereverTextComesIn(mark: String) throws {
+        let (long, usual) = ("a" + String(repeating: mark, count: 31), "a" + String(repeating: mark, count: 30))
+        #expect(throws: MalformedInput.self) { try JSON(parsing: long.json.serialized) }
+        #expect(throws: MalformedInput.self) { try Form(parsing: ("a=" + Form.escape(long)).utf8) }
+        #expect(throws: MalformedInput.self) { try CBOR(decoding: CBOR.text(long).encoded) }
+        #expect(throws: MalformedInput.self) { try TextFile.decode(long.bytes) }
+        #expect(try JSON(parsing: (usual + usual).json.serialized).string == usual + usual)
+    }
+
+    @Test func aRequestsHeadIsMadeASCII() {
+        let request = IncomingRequest(method: "GET", target: "/é?é", headers: ["X": "é"], body: [], peerAddress: "")
+        #expect([request.path, request.query, request.headers["X"]] == ["/%c3%a9", "%c3%a9", "%c3%a9"])
+    }
+}

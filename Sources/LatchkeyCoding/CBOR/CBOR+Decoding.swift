@@ -1,5 +1,6 @@
 extension CBOR {
     package static let maximumDepth = 16
+    private static let simpleValues: [UInt8: CBOR] = [0xF4: .bool(false), 0xF5: .bool(true), 0xF6: .null]
 
     /// Reads one whole item. Forms that are not canonical are accepted, as real keys send them; a repeated map key
     /// is not.
@@ -27,7 +28,7 @@ extension CBOR {
             return .bytes(try reader.bytes(argument))
         case 3:
             guard let text = String(strictUTF8: try reader.bytes(argument)) else {
-                throw MalformedInput("a CBOR string is not UTF-8")
+                throw MalformedInput("a CBOR string is not ordinary UTF-8 text")
             }
             return .text(text)
         case 4:
@@ -47,7 +48,7 @@ extension CBOR {
         case 6:
             throw MalformedInput("CBOR tags are not allowed here")
         default:
-            return [0xF4: .bool(false), 0xF5: .bool(true), 0xF6: .null][head] ?? .other(reader.consumed(since: start))
+            return simpleValues[head] ?? .other(reader.consumed(since: start))
         }
     }
 

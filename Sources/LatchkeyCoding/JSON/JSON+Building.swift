@@ -8,6 +8,7 @@ extension JSON.Object {
     ///
     ///     JSON.Object(["sub": user.id, "email": user.email, "cnf": JSON.Object(["jkt": thumbprint])])
     package init(_ pairs: KeyValuePairs<String, (any JSONRepresentable)?>) {
+        members.reserveCapacity(pairs.count)
         for (name, value) in pairs { self[name] = value?.json }
     }
 
@@ -42,5 +43,5 @@ extension Int64: JSONRepresentable {
 }
 
 extension Array: JSONRepresentable where Element: JSONRepresentable {
-    package var json: JSON { .array(map(\.json)) }
+    package var json: JSON { .array(map { $0.json }) }
 }

@@ -2,6 +2,7 @@ extension JSON {
     /// UTF-8 without spaces, with members in their order.
     public var serialized: [UInt8] {
         var output: [UInt8] = []
+        output.reserveCapacity(512)
         write(to: &output)
         return output
     }
@@ -34,12 +35,17 @@ extension JSON {
 
     private static func write(_ text: String, to output: inout [UInt8]) {
         output.append(UInt8(ascii: "\""))
-        for byte in text.utf8 {
-            switch byte {
-            case UInt8(ascii: "\""), UInt8(ascii: "\\"): output += [UInt8(ascii: "\\"), byte]
-            case ..<0x20: output += ("\\u00" + [byte].hex).utf8
-            default: output.append(byte)
+        var text = text
+        text.withUTF8 { bytes in
+            var rest = bytes[...]
+            while let index = rest.firstIndex(where: {
+                $0 < 0x20 || $0 == UInt8(ascii: "\"") || $0 == UInt8(ascii: "\\")
+            }) {
+                output += UnsafeBufferPointer(rebasing: rest[..<index])
+                output += rest[index] < 0x20 ? ("\\u00" + [rest[index]].hex).bytes : [UInt8(ascii: "\\"), rest[index]]
+                rest = rest[(index + 1)...]
             }
+            output += UnsafeBufferPointer(rebasing: rest)
         }
         output.append(UInt8(ascii: "\""))
     }

@@ -1,6 +1,6 @@
 extension JSON {
     /// Reads RFC 8259 JSON. Text that two readers could take in two ways is refused: a repeated member, bytes that
-    /// are not UTF-8, half a surrogate pair. So is nesting more than 32 levels deep.
+    /// are not UTF-8, half a surrogate pair. So are nesting more than 32 levels deep, and over 30 combining marks in a row.
     public init(parsing bytes: some Collection<UInt8>) throws {
         var parser = JSONParser(Array(bytes), relaxed: false)
         self = try parser.document()
@@ -101,7 +101,9 @@ private struct JSONParser {
             guard let byte = next, byte >= 0x20 else { throw failure("a string is not closed") }
             offset += 1
             if byte != UInt8(ascii: "\\") {
-                bytes.append(byte)
+                let end = source[offset...].firstIndex { $0 < 0x20 || $0 == 0x22 || $0 == 0x5C } ?? source.count
+                bytes += source[offset - 1..<end]
+                offset = end
             } else if take("u") {
                 bytes += String(try escapedScalar()).utf8
             } else if let escaped = next.flatMap({ Self.escapes[$0] }) {
@@ -111,7 +113,7 @@ private struct JSONParser {
                 throw failure("a backslash must be written as \\\\")
             }
         }
-        guard let text = String(strictUTF8: bytes) else { throw failure("a string is not UTF-8") }
+        guard let text = String(strictUTF8: bytes) else { throw failure("a string is not ordinary UTF-8 text") }
         return text
     }
 

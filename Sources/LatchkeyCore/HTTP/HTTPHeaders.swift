@@ -10,7 +10,7 @@ public struct HTTPHeaders: Sendable, ExpressibleByDictionaryLiteral {
     public subscript(name: String) -> String? {
         get {
             let values = all(name)
-            return values.isEmpty ? nil : values.joined(separator: ", ")
+            return values.count <= 1 ? values.first : values.joined(separator: ", ")
         }
         set {
             fields.removeAll { Self.isSameName($0.name, name) }

@@ -10,13 +10,19 @@ package struct IncomingRequest: Sendable {
     package var peerAddress: String
 
     package init(method: String, target: String, headers: HTTPHeaders, body: [UInt8], peerAddress: String) {
-        let parts = target.split(atByte: "?", limit: 1, keepingEmpty: true)
-        self.method = method
+        let parts = Self.ascii(target).split(atByte: "?", limit: 1, keepingEmpty: true)
+        self.method = Self.ascii(method)
         path = parts.first ?? ""
         query = parts.dropFirst().first ?? ""
-        self.headers = headers
+        self.headers = headers.fields.reduce(into: [:]) { $0.append(Self.ascii($1.name), Self.ascii($1.value)) }
         self.body = body
         self.peerAddress = peerAddress
+    }
+
+    /// Percent-encodes whatever is not ASCII, so that these fields compare as bytes do, and as fast.
+    private static func ascii(_ text: String) -> String {
+        guard text.utf8.contains(where: { $0 >= 0x80 }) else { return text }
+        return String(decoding: text.utf8.flatMap { $0 < 0x80 ? [$0] : ("%" + [$0].hex).bytes }, as: UTF8.self)
     }
 }
 

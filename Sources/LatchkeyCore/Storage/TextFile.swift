@@ -27,7 +27,11 @@ package enum TextFile {
         while utf8.starts(with: byteOrderMark) { utf8.removeFirst(3) }
         guard !utf8.contains(0) else { throw MalformedInput("it is not a text file") }
         let lines = withLineFeeds(utf8)
-        if let text = String(strictUTF8: lines) { return text }
+        let text = String(decoding: lines, as: UTF8.self)
+        if text.utf8.elementsEqual(lines) {
+            guard text.isStreamSafe else { throw MalformedInput("it has over 30 combining marks in a row") }
+            return text
+        }
         guard !isMarked else { throw MalformedInput("it is marked as UTF-8, but has bytes that are not") }
         let scalars = lines.map { (0x80..<0xA0).contains($0) ? windows1252[Int($0) - 0x80] : Unicode.Scalar($0) }
         return String(String.UnicodeScalarView(scalars))

@@ -63,7 +63,14 @@
             }
 
             func verify(_ signature: [UInt8], of message: [UInt8], scheme: SignatureScheme) -> Bool {
-                withContext(scheme, start: EVP_DigestVerifyInit) {
+                if case .ecdsa(let hash) = scheme {
+                    return withKeyContext {
+                        EVP_PKEY_verify_init($0) == 1
+                            && EVP_PKEY_verify($0, signature, signature.count, digest(message, hash), hash.byteCount)
+                                == 1
+                    }
+                }
+                return withContext(scheme, start: EVP_DigestVerifyInit) {
                     EVP_DigestVerify($0, signature, signature.count, message, message.count) == 1
                 }
             }
@@ -71,9 +78,17 @@
             func sign(_ message: [UInt8], scheme: SignatureScheme) throws -> [UInt8] {
                 var count = Int(EVP_PKEY_get_size(pointer))
                 var signature = [UInt8](repeating: 0, count: count)
-                let signed = withContext(scheme, start: EVP_DigestSignInit) {
-                    EVP_DigestSign($0, &signature, &count, message, message.count) == 1
-                }
+                let signed =
+                    if case .ecdsa(let hash) = scheme {
+                        withKeyContext {
+                            EVP_PKEY_sign_init($0) == 1
+                                && EVP_PKEY_sign($0, &signature, &count, digest(message, hash), hash.byteCount) == 1
+                        }
+                    } else {
+                        withContext(scheme, start: EVP_DigestSignInit) {
+                            EVP_DigestSign($0, &signature, &count, message, message.count) == 1
+                        }
+                    }
                 try check("signing", signed)
                 return Array(signature.prefix(count))
             }
@@ -88,6 +103,13 @@
                     EVP_PKEY_derive_init(context) == 1 && EVP_PKEY_derive_set_peer(context, peer.pointer) == 1
                         && EVP_PKEY_derive(context, &secret, &count) == 1)
                 return Array(secret.prefix(count))
+            }
+
+            /// For ECDSA, the hot path: OpenSSL's calls that also hash look the hash up by name and copy their context.
+            private func withKeyContext(_ body: (OpaquePointer) -> Bool) -> Bool {
+                guard let context = EVP_PKEY_CTX_new_from_pkey(nil, pointer, nil) else { return passed(false) }
+                defer { EVP_PKEY_CTX_free(context) }
+                return passed(body(context))
             }
 
             private typealias Start = (

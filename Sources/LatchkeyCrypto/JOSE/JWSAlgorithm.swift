@@ -26,7 +26,14 @@ package enum JWSAlgorithm: String, Sendable, CaseIterable {
         }
     }
 
-    var curve: Curve? { [.es256: .p256, .es384: .p384, .es512: .p521][self] }
+    var curve: Curve? {
+        switch self {
+        case .es256: .p256
+        case .es384: .p384
+        case .es512: .p521
+        default: nil
+        }
+    }
 
     package func suits(_ key: PublicKey) -> Bool {
         scheme.suits(key) && key.curve == curve
