@@ -1,0 +1,144 @@
+"""Measures Latchkey beside its cryptography and its peers, in one run. `make bench` starts it."""
+
+import argparse
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+from urllib.parse import urlparse
+
+import peers
+from report import Report
+from stage import JSON, Stage, milliseconds_to_ready, new_postgres_database, resident_mib
+from support.server import Server
+
+# The verifications and signatures that the server cannot do without, for each piece of work.
+SIGNATURES = {"passkey": (1, 2), "uaf": (1, 2), "key-binding": (2, 1), "attested": (10, 2)}
+TITLES = {
+    "passkey": "Passkey sign-in",
+    "uaf": "UAF sign-in",
+    "key-binding": "Key binding",
+    "attested": "Sign-in with DPoP and attestation",
+}
+
+
+class Run:
+    def __init__(self, stage: Stage, few: int, many: int, soak: int) -> None:
+        self.stage, self.few, self.many, self.soak = stage, few, many, soak
+        self.report = Report()
+
+    def beside_floor(self, work: str, server: Server, title: str, target: float) -> JSON:
+        """The floor is measured just before and after, since a shared machine's speed drifts."""
+        floors = [self.stage.generate("in-process", milliseconds=300)]
+        result = self.stage.load(work, server)
+        floors.append(self.stage.generate("in-process", milliseconds=300))
+        verifications, signatures = SIGNATURES[work]
+        floor = statistics.mean(verifications * each["verify_us"] + signatures * each["sign_us"] for each in floors)
+        self.report.load(title, result)
+        self.report.at_most(
+            f"{title}: CPU ÷ floor", result["cpu_us"] / floor, target, f"{result['cpu_us']:.0f} µs, {floor:.0f} µs"
+        )
+        return result
+
+    def in_process(self) -> None:
+        ours, theirs = self.stage.generate("in-process"), peers.py_webauthn_microseconds(self.stage)
+        check, bare = ours["assertion_us"], ours["verify_us"]
+        self.report.at_most("Assertion check ÷ one verification", check / bare, 1.5, f"{check:.0f} µs, {bare:.0f} µs")
+        self.report.at_most("Assertion check ÷ py_webauthn", check / theirs, 1, f"{check:.0f} µs, {theirs:.0f} µs")
+
+    def sqlite(self) -> None:
+        with self.stage.server(self.few) as server:
+            self.report.at_most("Resident memory, idle (MiB)", resident_mib(server.process.pid), 30)
+            peak = self.beside_floor("passkey", server, TITLES["passkey"], 4)
+            self.report.at_most("Resident memory, under load (MiB)", resident_mib(server.process.pid, "VmHWM"), 80)
+            half = self.stage.load("passkey", server, rate=max(1, int(peak["per_second"] / 2)))
+            self.report.load("Passkey sign-in at half of that", half)
+            self.report.at_most("p99 ÷ p50 at half load", half["p99_ms"] / half["p50_ms"], 5)
+            for work in ["uaf", "key-binding", "attested"]:
+                self.beside_floor(work, server, TITLES[work], 4)
+            ours, theirs = self.stage.load("refresh", server, 8), peers.glewlwyd_refreshes(self.stage, 8)
+            self.report.load("Refresh, 8 connections", ours)
+            self.report.load("Glewlwyd's refresh, 8 connections", theirs)
+            self.report.at_least("Refreshes a second ÷ Glewlwyd's", ours["per_second"] / theirs["per_second"], 10)
+        self.at_scale("SQLite", peak, None)
+
+    def postgres(self) -> None:
+        database = new_postgres_database()
+        with self.stage.server(self.few, database) as server:
+            peak = self.beside_floor("passkey", server, "Passkey sign-in on PostgreSQL", 6)
+            port = urlparse(database).port or 5432
+            with peers.relay(port) as relay:
+                server.settings["database"] = database.replace(f":{port}/", f":{relay.port}/")
+                self.stage.load("passkey", server.restart(), 1, milliseconds=200)
+                before = relay.round_trips
+                count = self.stage.load("passkey", server, 1, milliseconds=1000, warm_up=False)["count"]
+                self.report.at_most(
+                    "Round trips to PostgreSQL for a sign-in", round((relay.round_trips - before) / count), 4
+                )
+                server.stop()
+        self.at_scale("PostgreSQL", peak, new_postgres_database())
+
+    def at_scale(self, engine: str, small: JSON, database: str | None) -> None:
+        with self.stage.server(self.many, database) as server:
+            large = self.stage.load("passkey", server)
+            self.report.load(f"Passkey sign-in on {engine}, {self.many:,} users", large)
+            self.report.at_least(
+                f"{engine}: throughput with {self.many:,} users ÷ {self.few:,}",
+                large["per_second"] / small["per_second"],
+                0.8,
+            )
+            slowest = 0.0
+            for query in ["prefix=user5", "after=user9", "username=user7", "prefix=nobody"]:
+                start = time.perf_counter()
+                server.admin("GET", f"/users?{query}").raise_for_status()
+                slowest = max(slowest, time.perf_counter() - start)
+            self.report.at_most(f"{engine}: slowest search or page of those users (ms)", slowest * 1000, 100)
+            if not database:
+                self.report.at_most(
+                    "Start to ready on that database (ms)",
+                    statistics.median(milliseconds_to_ready(server) for _ in range(5)),
+                    100,
+                )
+
+    def memory(self) -> None:
+        with self.stage.server(self.few) as server:
+            count = self.stage.load("passkey", server)["count"]
+            early = resident_mib(server.process.pid)
+            while count < self.soak:
+                count += self.stage.load("passkey", server)["count"]
+            late = resident_mib(server.process.pid)
+            self.report.at_most(
+                f"Memory after {count:,} sign-ins ÷ early on", late / early, 1.1, f"{late:.0f} MiB, {early:.0f} MiB"
+            )
+
+
+def main() -> None:
+    parts = ["in_process", "sqlite", "postgres", "memory"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--binaries", type=Path, default=Path(".build/release"))
+    parser.add_argument("--only", choices=parts, action="append")
+    parser.add_argument("--seconds", type=float, default=10, help="for each measurement")
+    parser.add_argument("--few", type=int, default=10_000, help="users")
+    parser.add_argument("--many", type=int, default=1_000_000, help="users")
+    parser.add_argument("--soak", type=int, default=1_000_000, help="sign-ins over which memory must stay flat")
+    parser.add_argument("--chart", type=Path, help="write the chart to this SVG file")
+    options = parser.parse_args()
+    # Beside the binaries, since the system's temporary folder may be in memory, where a flush costs nothing.
+    with tempfile.TemporaryDirectory(dir=options.binaries) as folder:
+        run = Run(
+            Stage(options.binaries.resolve(), Path(folder).resolve(), options.seconds),
+            options.few,
+            options.many,
+            options.soak,
+        )
+        for part in options.only or parts:
+            print(f"Measuring: {part}", file=sys.stderr)
+            getattr(run, part)()
+    print(run.report.markdown())
+    if options.chart:
+        options.chart.write_text(run.report.chart())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,149 @@
+"""Servers with a population of users, and the load generator that is aimed at them."""
+
+import base64
+import hashlib
+import json
+import os
+import re
+import secrets
+import sqlite3
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from support.server import Server
+
+JSON = dict[str, Any]
+
+CLIENT = {"client_id": "bench", "first_party": True, "ios": {"team_id": "ABCDE12345", "bundle_id": "com.example.bench"}}
+TABLES = {
+    "users": "id, username, username_key, origin, disabled, created_at",
+    "credentials": "id, user_id, kind, name, public_key, sign_count, synced, details, created_at",
+}
+
+
+def resident_mib(pid: int, field: str = "VmRSS") -> float:
+    return int(re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
+
+
+def rows(table: str, count: int, public_key: bytes | str) -> Iterator[tuple[object, ...]]:
+    """The same users as the load generator's `Population`."""
+    for number in range(count):
+        user = hashlib.sha256(f"user {number}".encode()).hexdigest()[:32]
+        if table == "users":
+            yield user, f"user{number}", f"user{number}", "admin", 0, 0
+        else:
+            credential = base64.urlsafe_b64encode(hashlib.sha256(f"credential {number}".encode()).digest())
+            yield credential.decode().rstrip("="), user, "webauthn", "Passkey", public_key, 0, 0, "{}", 0
+
+
+@dataclass
+class Stage:
+    binaries: Path
+    folder: Path
+    seconds: float
+
+    def __post_init__(self) -> None:
+        self.fixtures = self.generate("prepare")
+        (self.folder / "root.pem").write_text(self.fixtures["root"])
+
+    def generate(self, work: str, **job: object) -> JSON:
+        job = {"work": work, "folder": str(self.folder), "milliseconds": int(self.seconds * 1000)} | job
+        done = subprocess.run([self.binaries / "LatchkeyBench", json.dumps(job)], stdout=subprocess.PIPE, check=True)
+        result: JSON = json.loads(done.stdout)
+        return result
+
+    def load(self, work: str, server: Server, connections: int = 64, **job: object) -> JSON:
+        metadata = {name: server.metadata[name] for name in ["issuer", "token_endpoint", "jwks_uri"]}
+        return self.generate(
+            work,
+            pid=server.process.pid,
+            users=server.users,
+            connections=connections,
+            client_id="bench",
+            **metadata | job,
+        )
+
+    @contextmanager
+    def server(self, users: int, database: str | None = None) -> Iterator[Server]:
+        """With its defaults, but for the rate limit."""
+        settings: JSON = {
+            "clients": [CLIENT],
+            "rate_limit": {"enabled": False},
+            "attestation": {"extra_apple_roots": [str(self.folder / "root.pem")]},
+        }
+        environment = {"LATCHKEY_SECRET": secrets.token_hex(32), "LATCHKEY_ADMIN_TOKEN": secrets.token_hex(32)}
+        server = Server(
+            self.binaries / "latchkey", self.folder / secrets.token_hex(4), settings, environment=environment
+        )
+        if database:
+            server.settings["database"] = database
+        server.users = users
+        try:
+            server.start().stop()
+            if database:
+                self.seed_postgres(database, users)
+            else:
+                self.seed_sqlite(server.folder / "data/latchkey.sqlite", users)
+            os.sync()
+            yield server.start()
+        finally:
+            server.stop()
+
+    def seed_sqlite(self, path: Path, users: int) -> None:
+        with closing(sqlite3.connect(path)) as database, database:
+            database.execute("PRAGMA cache_size = -1000000")
+            for table, columns in TABLES.items():
+                places = ", ".join("?" for _ in columns.split(","))
+                values = rows(table, users, bytes.fromhex(self.fixtures["public_key"]))
+                database.executemany(f"INSERT INTO {table} ({columns}) VALUES ({places})", values)
+
+    def seed_postgres(self, url: str, users: int) -> None:
+        for table, columns in TABLES.items():
+            lines = (
+                "\t".join(map(str, row)) + "\n" for row in rows(table, users, "\\\\x" + self.fixtures["public_key"])
+            )
+            # The rows agree by construction, so their foreign keys need no checking.
+            psql(
+                url,
+                "SET session_replication_role = replica",
+                f"COPY {table} ({columns}) FROM STDIN",
+                stdin="".join(lines),
+            )
+        psql(url, "VACUUM ANALYZE", "CHECKPOINT")
+
+
+def psql(url: str, *statements: str, stdin: str = "") -> None:
+    command = [
+        "psql",
+        "--quiet",
+        "--no-psqlrc",
+        "--set=ON_ERROR_STOP=1",
+        url,
+        *(f"--command={each}" for each in statements),
+    ]
+    subprocess.run(command, input=stdin, text=True, check=True, stdout=subprocess.DEVNULL)
+
+
+def new_postgres_database() -> str:
+    """In the cluster that Scripts/postgres.sh has started, with its flushes turned back on."""
+    url, name = os.environ["LATCHKEY_TEST_POSTGRES"], "bench_" + secrets.token_hex(4)
+    psql(url, f"CREATE DATABASE {name}")
+    return f"{url.rsplit('/', 1)[0]}/{name}"
+
+
+def milliseconds_to_ready(server: Server) -> float:
+    """From starting the process to its line that says so."""
+    server.stop()
+    start = time.perf_counter()
+    with subprocess.Popen(
+        [server.binary, "serve"], cwd=server.folder, env=server.environment, stderr=subprocess.PIPE
+    ) as process:
+        assert process.stderr and any(b'"ready"' in line for line in process.stderr)
+        elapsed = time.perf_counter() - start
+        process.terminate()
+    return elapsed * 1000

@@ -1,5 +1,0 @@
-struct OperationsRoutes: Flow {
-    let services: Services
-
-    var routes: [Route] { [] }
-}
