@@ -31,7 +31,7 @@ extension AuditRecord: Record {
 
 extension Transaction {
     package func insert(_ record: AuditRecord) throws {
-        try run(
+        try post(
             """
             INSERT INTO audit (occurred_at, event, user_id, client_id, address, details)
             VALUES (\(record.time), \(record.event), \(record.userID), \(record.clientID), \(record.address), \(record.details))

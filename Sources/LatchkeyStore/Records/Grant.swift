@@ -57,7 +57,7 @@ extension Grant: Record {
 
 extension Transaction {
     package func insert(_ grant: Grant) throws {
-        try run(
+        try post(
             """
             INSERT INTO grants (id, user_id, credential_id, client_id, scope, resources, authentication, key_thumbprint,
                 refresh_serial, rotated_at, created_at, last_used_at, expires_at, device_id, instance_id, instance_key)
@@ -79,7 +79,7 @@ extension Transaction {
     }
 
     package func recordRefresh(of grant: Grant) throws {
-        try run(
+        try post(
             """
             UPDATE grants SET key_thumbprint = \(grant.keyThumbprint), refresh_serial = \(grant.refreshSerial),
                 previous_serial = \(grant.previousSerial), rotated_at = \(grant.rotatedAt),
