@@ -150,3 +150,11 @@ def test_the_password_bridge_example_turns_a_login_into_a_passkey(server, browse
             browser.see("Signed in as demo")
         finally:
             bridge.terminate()
+
+
+def test_pages_and_their_scripts_speak_the_browsers_language(server, browser):
+    link = server.invite("ada")["link"]
+    browser.enrol(link)
+    browser.open(link.replace("/go#", "/go?ui_locales=de#"))
+    browser.see("Dieser Link lässt sich nicht verwenden")
+    browser.see("Er wurde bereits verwendet")

@@ -82,13 +82,25 @@ package final class Server: RequestHandler {
             try admit(request)
             let route: Route
             (route, request.pathValues) = try match.get()
-            return (route, try await route.handle(request))
+            guard route.audience == .person else { return (route, try await route.handle(request)) }
+            return (
+                route,
+                try await Language.$current.withValue(services.settings.languages.best(for: request)) {
+                    try await route.handle(request)
+                }
+            )
         } catch {
             let refusal = refusal(for: error, route: found)
             let isShown =
                 found?.audience == .person
                 || (refusal.status == 404 && request.headers["Accept"]?.contains("text/html") == true)
-            return (found, isShown ? Pages(services).page(for: refusal) : refusal.response)
+            guard isShown else { return (found, refusal.response) }
+            return (
+                found,
+                Language.$current.withValue(services.settings.languages.best(for: request)) {
+                    Pages(services).page(for: refusal)
+                }
+            )
         }
     }
 

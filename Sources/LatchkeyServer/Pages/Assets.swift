@@ -9,6 +9,9 @@ struct Assets: Flow {
             "consent.js": PackageResources.consent_js, "account.js": PackageResources.account_js,
         ]
         var files = scripts.mapValues { HTTPResponse.file($0, type: "text/javascript; charset=utf-8") }
+        for (tag, language) in settings.languages.all {
+            files["text-\(tag).js"] = .file(language.script, type: "text/javascript; charset=utf-8")
+        }
         files["style.css"] = .file(
             settings.brand.stylesheet.bytes + PackageResources.style_css, type: "text/css; charset=utf-8")
         files["logo"] =

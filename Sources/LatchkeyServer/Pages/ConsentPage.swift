@@ -13,20 +13,20 @@ struct ConsentPage: Flow {
         field: (name: String, value: String),
         switchURL: String? = nil, deviceCode: String? = nil
     ) -> HTTPResponse {
-        let scopes: [HTML] = permissions.scopes.map { scope in
-            Self.meanings[scope].map { "<li>\($0)</li>" } ?? "<li>Use <code>\(scope)</code> for you</li>"
-        }
-        let resources: [HTML] = permissions.resources.filter { $0 != services.issuer }.map {
-            "<li>Reach <code>\($0)</code> for you</li>"
+        let language = Language.current
+        let scopes = permissions.scopes.map { language.text(Self.meanings[$0] ?? "Use “{0}” for you", $0) }
+        let resources = permissions.resources.filter { $0 != services.issuer }.map {
+            language.text("Reach {0} for you", $0)
         }
         let values: [String: HTML] = [
             "client": "\(client.name)", "username": "\(signedIn.user.username)",
-            "permissions": HTML(joining: scopes + resources),
+            "permissions": HTML(joining: (scopes + resources).map { "<li>\($0)</li>" }),
             "action": "\(action)", "field": "\(field.name)", "value": "\(field.value)", "switch": "\(switchURL ?? "")",
             "device_code": "\(deviceCode ?? "")", "form_token": "\(BrowserSessions(services).formToken(for: signedIn))",
         ]
         return Pages(services).page(
-            "Continue to \(client.name)?", Templates.consent, values, script: "consent.js", leadsAway: deviceCode == nil
+            language.text("Continue to {0}?", client.name), Templates.consent, values, script: "consent.js",
+            leadsAway: deviceCode == nil
         )
     }
 }

@@ -28,15 +28,27 @@ struct HTML: Sendable, ExpressibleByStringInterpolation, StringInterpolationProt
 
 /// A file with places for values: `{{name}}`, `{{#name}}` shown if it is not empty `{{/name}}`, and `{{^name}}` for
 /// the opposite. Values are put in once and never read again, so text in them that looks like a place stays text.
+/// Text between `[[` and `]]` is translated first.
 struct Template: Sendable {
-    private let pieces: [(text: String, tag: String)]
+    private typealias Pieces = [(text: String, tag: String)]
+
+    /// Markup and text to translate, by turns.
+    private let runs: [String]
 
     init(_ file: [UInt8]) {
-        let parts = String(decoding: file, as: UTF8.self).split(separator: "{{", omittingEmptySubsequences: false)
-            .enumerated().flatMap {
-                $0 == 0 ? [$1] : $1.split(separator: "}}", maxSplits: 1, omittingEmptySubsequences: false)
-            }
-        pieces = stride(from: 0, to: parts.count, by: 2).map {
+        runs = String(decoding: file, as: UTF8.self).replacing("]]", with: "[[").split(
+            separator: "[[", omittingEmptySubsequences: false
+        ).map(String.init)
+    }
+
+    private func pieces(in language: Language) -> Pieces {
+        let parts = runs.enumerated().map { $0.isMultiple(of: 2) ? $1 : language.text($1) }.joined().split(
+            separator: "{{", omittingEmptySubsequences: false
+        )
+        .enumerated().flatMap {
+            $0 == 0 ? [$1] : $1.split(separator: "}}", maxSplits: 1, omittingEmptySubsequences: false)
+        }
+        return stride(from: 0, to: parts.count, by: 2).map {
             (String(parts[$0]), String(parts.dropFirst($0 + 1).first ?? ""))
         }
     }
@@ -44,7 +56,7 @@ struct Template: Sendable {
     func filled(with values: [String: HTML]) -> HTML {
         var output = ""
         var sectionsShown: [Bool] = []
-        for (text, tag) in pieces {
+        for (text, tag) in pieces(in: .current) {
             let isShown = !sectionsShown.contains(false)
             if isShown { output += text }
             switch tag.first {

@@ -28,13 +28,15 @@ struct Pages: Flow {
     ) -> HTTPResponse {
         let shared: [String: HTML] = ["brand": "\(settings.brand.name)"]
         let frame: [String: HTML] = [
-            "title": "\(title)", "content": template.filled(with: values.merging(shared) { own, _ in own }),
+            "title": "\(Language.current.text(title))", "language": "\(Language.current.tag)",
+            "content": template.filled(with: values.merging(shared) { own, _ in own }),
             "script": "\(script ?? "")",
             "wide": .flag(isWide), "logo": .flag(settings.brand.logo != nil),
         ]
         let page = Templates.layout.filled(with: frame.merging(shared) { own, _ in own })
         let headers: HTTPHeaders = [
             "Content-Type": "text/html; charset=utf-8", "X-Frame-Options": "DENY",
+            "Content-Language": Language.current.tag,
             "Content-Security-Policy": Self.policy + (leadsAway ? "" : "; form-action 'self'"),
         ]
         return HTTPResponse(status: status, headers: headers, body: Data(page.markup.utf8))
@@ -42,9 +44,10 @@ struct Pages: Flow {
 
     func message(_ message: Message, detail: String? = nil, status: Int = 200) -> HTTPResponse {
         let values: [String: HTML] = [
-            "tone": "\(message.tone.rawValue)", "heading": "\(message.heading)", "text": "\(message.text)",
+            "tone": "\(message.tone.rawValue)", "heading": "\(Language.current.text(message.heading))",
+            "text": "\(Language.current.text(message.text))",
             "detail": "\(detail ?? "")",
-            "link": "\(message.link?.path ?? "")", "link_text": "\(message.link?.text ?? "")",
+            "link": "\(message.link?.path ?? "")", "link_text": "\(Language.current.text(message.link?.text ?? ""))",
         ]
         return page(message.heading, Templates.message, values, status: status)
     }

@@ -64,15 +64,20 @@ struct Client: Sendable {
         try checkAgreement(reader)
     }
 
-    /// The client that a loopback issuer has without being told.
-    static func commandLine() throws -> Client {
+    /// The clients that a loopback issuer has without being told: the command-line tool, and the iOS sample.
+    static func builtIn() throws -> [Client] {
         let grantTypes: [GrantType] = [.authorizationCode, .refreshToken, .deviceCode]
-        let entry = JSON.Object([
+        let commandLine = JSON.Object([
             "client_id": "latchkey-cli", "client_name": "Latchkey CLI", "first_party": true,
             "redirect_uris": ["http://127.0.0.1/callback", "http://[::1]/callback"],
             "grant_types": grantTypes.map(\.rawValue),
         ])
-        return try Client(reader: SettingsReader(entry, variables: [:], folder: nil))
+        let sample = JSON.Object([
+            "client_id": "latchkey-sample", "client_name": "Latchkey Sample", "first_party": true,
+            "redirect_uris": ["dev.latchkey.sample:/done"],
+            "uaf": JSON.Object(["facets": ["ios:bundle-id:dev.latchkey.sample"]]),
+        ])
+        return try [commandLine, sample].map { try Client(reader: SettingsReader($0, variables: [:], folder: nil)) }
     }
 
     /// The origins, other than the service's own, from which this client's WebAuthn requests come.
@@ -80,7 +85,9 @@ struct Client: Sendable {
 
     func warnings(onLoopback: Bool) -> [String] {
         var warnings: [String] = []
-        if isFirstParty, !isConfidential, !requiresAttestation, !(onLoopback && id == "latchkey-cli") {
+        if isFirstParty, !isConfidential, !requiresAttestation,
+            !(onLoopback && ["latchkey-cli", "latchkey-sample"].contains(id))
+        {
             warnings.append(
                 "is first-party but needs no attestation, so any app can use its name; set require_attestation")
         }

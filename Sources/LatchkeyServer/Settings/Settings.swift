@@ -5,6 +5,7 @@ package struct Settings: Sendable {
     package let databaseURL: String?
     package let tls: (certificatePath: String, keyPath: String)?
     let brand: Brand
+    let languages: Languages
     let lifetimes: Lifetimes
     let webAuthn: WebAuthnSettings
     let uaf: UAFSettings
@@ -43,6 +44,7 @@ package struct Settings: Sendable {
         dataFolder = try reader.file("data") { $0 } ?? ".latchkey"
         databaseURL = try reader.optional("database", .string)
         brand = try reader.section("brand", Brand.init(reader:))
+        languages = try Languages(reader: reader)
         lifetimes = try reader.section("lifetimes", Lifetimes.init(reader:))
         webAuthn = try reader.section("webauthn", WebAuthnSettings.init(reader:))
         uaf = try UAFSettings(reader: reader)
@@ -55,8 +57,8 @@ package struct Settings: Sendable {
         trustedIssuers = try reader.sections("trusted_issuers", TrustedIssuer.init(reader:))
         abandonedIdentifiers = try reader.parsedList("abandon_credentials_of") { $0 }
         let listed = try reader.sections("clients", Client.init(reader:))
-        let commandLine = try Client.commandLine()
-        clients = listed + (site.isLoopback && !listed.contains { $0.id == commandLine.id } ? [commandLine] : [])
+        let builtIn = site.isLoopback ? try Client.builtIn() : []
+        clients = listed + builtIn.filter { client in !listed.contains { $0.id == client.id } }
 
         guard Set(clients.map(\.id)).count == clients.count else {
             throw reader.error("clients", "has one client_id twice; give each client its own")

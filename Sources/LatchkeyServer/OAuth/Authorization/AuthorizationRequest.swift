@@ -17,6 +17,7 @@ struct AuthorizationRequest: Sendable, JSONRepresentable {
     /// The `acr_values` that this server knows.
     let strengths: [Authentication.Strength]
     let loginHint: String?
+    let uiLocales: String?
     /// The subject of `id_token_hint`.
     let hintedUserID: String?
 
@@ -34,6 +35,7 @@ struct AuthorizationRequest: Sendable, JSONRepresentable {
         maximumAge = try form.maximumAge()
         strengths = form.strengths
         loginHint = try form.bounded("login_hint", to: 512)
+        uiLocales = try form.bounded("ui_locales", to: 200)
         hintedUserID = try form["id_token_hint"].map { try IDTokenHint($0, for: client.id, services: services).userID }
     }
 
@@ -51,6 +53,7 @@ struct AuthorizationRequest: Sendable, JSONRepresentable {
         maximumAge = try json.optional("max_age", .integer)
         strengths = try json.require("acr", .list(of: .string)).compactMap(Authentication.Strength.init(rawValue:))
         loginHint = try json.optional("login_hint", .string)
+        uiLocales = try json.optional("ui_locales", .string)
         hintedUserID = try json.optional("sub", .string)
     }
 
@@ -58,7 +61,8 @@ struct AuthorizationRequest: Sendable, JSONRepresentable {
         JSON.Object([
             "client_id": clientID, "redirect_uri": redirect?.uri, "state": redirect?.state, "nonce": nonce,
             "code_challenge": codeChallenge, "dpop_jkt": keyThumbprint, "prompt": prompts, "max_age": maximumAge,
-            "acr": strengths.map(\.rawValue), "login_hint": loginHint, "sub": hintedUserID, "instance": instanceID,
+            "acr": strengths.map(\.rawValue), "login_hint": loginHint, "ui_locales": uiLocales, "sub": hintedUserID,
+            "instance": instanceID,
         ]).merging(permissions.json).json
     }
 

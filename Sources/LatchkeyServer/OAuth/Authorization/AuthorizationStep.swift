@@ -32,6 +32,14 @@ struct AuthorizationStep: Sendable {
     private var asked: AuthorizationRequest { pending.request }
 
     func advance(_ signedIn: SignedIn?, decision: Decision?) async throws -> HTTPResponse {
+        try await Language.$current.withValue(
+            services.settings.languages.best(for: request, uiLocales: asked.uiLocales)
+        ) {
+            try await next(signedIn, decision: decision)
+        }
+    }
+
+    private func next(_ signedIn: SignedIn?, decision: Decision?) async throws -> HTTPResponse {
         if let use = pending.pushedUse, try await services.database.read({ try $0.isSpent(use) }) {
             throw PushedRequest.alreadyUsed
         }

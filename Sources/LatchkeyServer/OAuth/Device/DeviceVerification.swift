@@ -38,8 +38,11 @@ struct DeviceVerification: Flow {
             isAllowed
                 ? Message(
                     .success, "Device connected",
-                    "\(client.name) is signed in. You can close this page and go back to your device.")
-                : Message(.notice, "Nothing was shared", "\(client.name) was not signed in. You can close this page."))
+                    Language.current.text(
+                        "{0} is signed in. You can close this page and go back to your device.", client.name))
+                : Message(
+                    .notice, "Nothing was shared",
+                    Language.current.text("{0} was not signed in. You can close this page.", client.name)))
     }
 
     /// A wrong code is counted against the user, durably, before they hear of it.

@@ -1,4 +1,4 @@
-import { Refusal, attempt, call, element, register, signIn } from "./ceremony.js";
+import { Refusal, attempt, call, element, register, signIn, t } from "./ceremony.js";
 import { followInvitation } from "./phone.js";
 
 const API = "/account/api";
@@ -7,7 +7,7 @@ let hasRevokedDevice = false;
 
 /** @param {number} seconds */
 function day(seconds) {
-  return new Date(seconds * 1000).toLocaleDateString(undefined, { day: "numeric", month: "short", year: "numeric" });
+  return new Date(seconds * 1000).toLocaleDateString(document.documentElement.lang, { day: "numeric", month: "short", year: "numeric" });
 }
 
 /**
@@ -82,28 +82,30 @@ function credentialRow(credential, isLast) {
   const path = `${API}/credentials/${encodeURIComponent(credential.id)}`;
   const facts = [
     credential.model,
-    credential.synced ? "Synced between your devices" : "On one device",
-    `Added ${day(credential.created_at)}`,
-    credential.last_used_at && `Last used ${day(credential.last_used_at)}`,
+    credential.synced ? t("Synced between your devices") : t("On one device"),
+    t("Added {0}", day(credential.created_at)),
+    credential.last_used_at && t("Last used {0}", day(credential.last_used_at)),
   ];
   return row(credential.kind === "uaf" ? "phone" : "key", credential.name, facts, {
-    async Rename() {
-      const name = await ask({ title: "Rename", text: "Choose a name that you will recognise.", yes: "Save", value: credential.name });
-      if (name !== null) change("Renamed.", () => call("PATCH", path, { name }));
+    async [t("Rename")]() {
+      const name = await ask({ title: t("Rename"), text: t("Choose a name that you will recognise."), yes: t("Save"), value: credential.name });
+      if (name !== null) change(t("Renamed."), () => call("PATCH", path, { name }));
     },
-    async Remove() {
+    async [t("Remove")]() {
       const question = isLast
         ? {
-            title: "Remove your last way to sign in?",
-            text: "You will be signed out everywhere, and can get back in only with a recovery code or a new invitation.",
-            yes: "Remove it and lock me out",
+            title: t("Remove your last way to sign in?"),
+            text: t("You will be signed out everywhere, and can get back in only with a recovery code or a new invitation."),
+            yes: t("Remove it and lock me out"),
           }
         : {
-            title: `Remove “${credential.name}”?`,
-            text: `Whatever was signed in with it will be signed out${credential.current ? ", and so will this browser" : ""}.`,
-            yes: "Remove",
+            title: t("Remove “{0}”?", credential.name),
+            text: credential.current
+              ? t("Whatever was signed in with it will be signed out, and so will this browser.")
+              : t("Whatever was signed in with it will be signed out."),
+            yes: t("Remove"),
           };
-      if ((await ask(question)) !== null) change("Removed.", () => call("DELETE", path + (isLast ? "?confirm=last" : "")));
+      if ((await ask(question)) !== null) change(t("Removed."), () => call("DELETE", path + (isLast ? "?confirm=last" : "")));
     },
   });
 }
@@ -113,19 +115,19 @@ function credentialRow(credential, isLast) {
  * @param {any[]} credentials
  */
 function deviceRow(device, credentials) {
-  const facts = [device.client_name, `Added ${day(device.created_at)}`, `Last active ${day(device.last_seen_at)}`];
+  const facts = [device.client_name, t("Added {0}", day(device.created_at)), t("Last active {0}", day(device.last_seen_at))];
   const isLast = credentials.every((credential) => credential.device_id === device.id);
   return row("phone", device.name, facts, {
-    async Revoke() {
+    async [t("Revoke")]() {
       const question = {
-        title: `Revoke “${device.name}”?`,
+        title: t("Revoke “{0}”?", device.name),
         text: isLast
-          ? "It holds your last way to sign in. You will be signed out everywhere, and can get back in only with a recovery code or a new invitation."
-          : "Its keys will stop working at once, and whatever was signed in with them will be signed out.",
-        yes: isLast ? "Revoke it and lock me out" : "Revoke",
+          ? t("It holds your last way to sign in. You will be signed out everywhere, and can get back in only with a recovery code or a new invitation.")
+          : t("Its keys will stop working at once, and whatever was signed in with them will be signed out."),
+        yes: isLast ? t("Revoke it and lock me out") : t("Revoke"),
       };
       if ((await ask(question)) === null) return;
-      await change("The device was revoked.", async () => {
+      await change(t("The device was revoked."), async () => {
         await call("DELETE", `${API}/devices/${device.id}${isLast ? "?confirm=last" : ""}`);
         hasRevokedDevice = true;
       });
@@ -148,9 +150,9 @@ async function addPhone() {
   dialog.onclose = () => {
     stop();
     if (dialog.returnValue === "over") {
-      element("problem").textContent = "The QR code is no longer valid. Add the phone again to get a new one.";
+      element("problem").textContent = t("The QR code is no longer valid. Add the phone again to get a new one.");
     } else if (dialog.returnValue === "added") {
-      change("The phone was added.", async () => {});
+      change(t("The phone was added."), async () => {});
     } else {
       // A phone may have used it in the last moment, and then it must show up in the list.
       const withdraw = () => call("DELETE", `${API}/invitations/${invitation.invitation_id}`);
@@ -161,9 +163,9 @@ async function addPhone() {
 
 /** @param {any} grant */
 function grantRow(grant) {
-  const facts = [`Signed in ${day(grant.created_at)}`, `Last active ${day(grant.last_used_at)}`];
+  const facts = [t("Signed in {0}", day(grant.created_at)), t("Last active {0}", day(grant.last_used_at))];
   return row("app", grant.client_name, facts, {
-    "Sign out": () => change("The app was signed out.", () => call("DELETE", `${API}/grants/${grant.id}`)),
+    [t("Sign out")]: () => change(t("The app was signed out."), () => call("DELETE", `${API}/grants/${grant.id}`)),
   });
 }
 
@@ -176,30 +178,30 @@ async function refresh() {
     element("credentials").replaceChildren(...credentials.map(rowOf));
     element("devices").replaceChildren(...devices.map((/** @type {any} */ each) => deviceRow(each, credentials)));
     element("about-devices").textContent = devices.length
-      ? "If you lose one, revoke it here."
-      : "You have none. With the app on your phone, you can sign in and approve requests.";
+      ? t("If you lose one, revoke it here.")
+      : t("You have none. With the app on your phone, you can sign in and approve requests.");
     element("synced").replaceChildren(...survivors.map(rowOf));
     element("survivors").hidden = survivors.length === 0;
     element("grants").replaceChildren(...grants.map(grantRow));
     element("no-grants").hidden = grants.length > 0;
     remainingCodes = remaining;
     element("remaining").textContent = remaining
-      ? `You have ${remaining} left. Each lets you create a new passkey if you lose the others.`
-      : "You have none. A code lets you create a new passkey if you lose the others.";
+      ? t("You have {0} left. Each lets you create a new passkey if you lose the others.", remaining)
+      : t("You have none. A code lets you create a new passkey if you lose the others.");
   } catch (error) {
     if (!(error instanceof Refusal && error.status === 401)) throw error;
     location.reload();
   }
 }
 
-element("add").addEventListener("click", () => change("The passkey was added.", () => register()));
+element("add").addEventListener("click", () => change(t("The passkey was added."), () => register()));
 
 element("add-phone").addEventListener("click", () => change("", addPhone));
 
 element("make-codes").addEventListener("click", async () => {
-  const question = { title: "Replace your recovery codes?", text: "The codes that you have now will stop working.", yes: "Replace them" };
+  const question = { title: t("Replace your recovery codes?"), text: t("The codes that you have now will stop working."), yes: t("Replace them") };
   if (remainingCodes > 0 && (await ask(question)) === null) return;
-  change("New recovery codes are shown.", async () => {
+  change(t("New recovery codes are shown."), async () => {
     const { codes } = await call("POST", `${API}/recovery-codes`);
     const items = codes.map((/** @type {string} */ code) => Object.assign(document.createElement("li"), { textContent: code }));
     element("codes").replaceChildren(...items);

@@ -1,5 +1,15 @@
 // What the pages share: calls to the server, the two WebAuthn ceremonies, and telling the person what went wrong.
 
+/**
+ * The text in the page's language, with `{0}` and so on filled in.
+ * @param {string} english
+ * @param {unknown[]} values
+ */
+export function t(english, ...values) {
+  const catalogue = /** @type {any} */ (window).translations || {};
+  return String(catalogue[english] || english).replace(/\{(\d)\}/g, (_, index) => String(values[index]));
+}
+
 /** The server said no. */
 export class Refusal extends Error {
   /**
@@ -16,30 +26,30 @@ export class Refusal extends Error {
 
 /** @type {Record<string, string>} */
 const ADVICE = {
-  NotAllowedError: "The request was cancelled or timed out. Try again when you are ready.",
-  InvalidStateError: "This device already has a passkey for your account. Use it to sign in, or try another device.",
-  NotSupportedError: "This browser cannot use passkeys. Update it, or open this page in another browser.",
-  ConstraintError: "This device needs a screen lock or a PIN before it can hold a passkey. Set one, then try again.",
-  SecurityError: "Passkeys cannot be used at this address. Tell the people who run this service.",
-  TypeError: "The server could not be reached. Check your connection, then try again.",
-  access_denied: "That passkey was not accepted. It may have been removed, or be for another account. Try another one.",
-  account_disabled: "Your account has been disabled. Ask the people who run this service.",
-  expired_state: "That took too long. Try again.",
-  invalid_code: "That code is wrong or has been used. Check it, or try another one.",
-  invalid_credential: "This service cannot accept that passkey. Try another device or security key.",
-  invalid_request: "That cannot be used as it is. Check what you typed, then try again.",
-  credential_exists: "That passkey is registered already. Use it to sign in.",
-  too_many_credentials: "Your account has as many passkeys as it can hold. Remove one, then try again.",
-  attestation_required: "This service accepts only keys that are made in its app. Use the app on your phone instead.",
-  wrong_code: "That code is wrong. Check it, then try again. After five wrong codes the link stops working.",
-  too_many_pushes: "Too many notifications have been sent for that username. Scan the QR code instead, or wait five minutes.",
-  rate_limited: "There have been too many attempts. Wait a few minutes, then try again.",
+  NotAllowedError: t("The request was cancelled or timed out. Try again when you are ready."),
+  InvalidStateError: t("This device already has a passkey for your account. Use it to sign in, or try another device."),
+  NotSupportedError: t("This browser cannot use passkeys. Update it, or open this page in another browser."),
+  ConstraintError: t("This device needs a screen lock or a PIN before it can hold a passkey. Set one, then try again."),
+  SecurityError: t("Passkeys cannot be used at this address. Tell the people who run this service."),
+  TypeError: t("The server could not be reached. Check your connection, then try again."),
+  access_denied: t("That passkey was not accepted. It may have been removed, or be for another account. Try another one."),
+  account_disabled: t("Your account has been disabled. Ask the people who run this service."),
+  expired_state: t("That took too long. Try again."),
+  invalid_code: t("That code is wrong or has been used. Check it, or try another one."),
+  invalid_credential: t("This service cannot accept that passkey. Try another device or security key."),
+  invalid_request: t("That cannot be used as it is. Check what you typed, then try again."),
+  credential_exists: t("That passkey is registered already. Use it to sign in."),
+  too_many_credentials: t("Your account has as many passkeys as it can hold. Remove one, then try again."),
+  attestation_required: t("This service accepts only keys that are made in its app. Use the app on your phone instead."),
+  wrong_code: t("That code is wrong. Check it, then try again. After five wrong codes the link stops working."),
+  too_many_pushes: t("Too many notifications have been sent for that username. Scan the QR code instead, or wait five minutes."),
+  rate_limited: t("There have been too many attempts. Wait a few minutes, then try again."),
 };
 
 /** @param {unknown} error */
 export function advice(error) {
   const keys = error instanceof Refusal ? [error.reason, error.code] : [error instanceof Error ? error.name : ""];
-  return keys.map((key) => ADVICE[key]).find(Boolean) || "Something went wrong. Try again in a moment.";
+  return keys.map((key) => ADVICE[key]).find(Boolean) || t("Something went wrong. Try again in a moment.");
 }
 
 /** @param {string} id */

@@ -1,14 +1,14 @@
-import { Refusal, advice, attempt, call, element, register, registrationOptions } from "./ceremony.js";
+import { Refusal, advice, attempt, call, element, register, registrationOptions, t } from "./ceremony.js";
 import { SIGN_IN_PREFIX, followInvitation } from "./phone.js";
 
 /** @type {Record<string, string>} */
 const LINK_ADVICE = {
-  used: "It has been used already. If that was you, go on to sign in. If not, tell whoever sent it.",
-  expired: "It has expired. Ask whoever sent it for a new one.",
-  cancelled: "It has been cancelled. Ask whoever sent it for a new one.",
-  disabled: "The account has been disabled. Ask the people who run this service.",
+  used: t("It has been used already. If that was you, go on to sign in. If not, tell whoever sent it."),
+  expired: t("It has expired. Ask whoever sent it for a new one."),
+  cancelled: t("It has been cancelled. Ask whoever sent it for a new one."),
+  disabled: t("The account has been disabled. Ask the people who run this service."),
 };
-const UNKNOWN_LINK = "It is incomplete, or very old. Copy the whole link, or ask whoever sent it for a new one.";
+const UNKNOWN_LINK = t("It is incomplete, or very old. Copy the whole link, or ask whoever sent it for a new one.");
 const SECTIONS = ["loading", "offer", "app-only", "scan", "done", "done-elsewhere", "for-app", "refused"];
 
 /** @param {string[]} ids */

@@ -1,6 +1,6 @@
 // The pages' side of what a phone does: showing a QR code, and following along.
 
-import { Refusal, advice, call, element } from "./ceremony.js";
+import { Refusal, advice, call, element, t } from "./ceremony.js";
 
 /** How the token of a sign-in's link starts. */
 export const SIGN_IN_PREFIX = "s.";
@@ -10,16 +10,16 @@ const HIDDEN_POLL_MS = 5000;
 
 /** @type {Record<string, string>} */
 const PROGRESS = {
-  scan: "Scan the code with the app on your phone. Then type this number there:",
-  opened: "Your phone has read the code. Type this number there:",
-  push: "If that account has a phone, it has been asked. Open the app, and type this number there:",
+  scan: t("Scan the code with the app on your phone. Then type this number there:"),
+  opened: t("Your phone has read the code. Type this number there:"),
+  push: t("If that account has a phone, it has been asked. Open the app, and type this number there:"),
 };
 
 /** @type {Record<string, string>} */
 const ENDINGS = {
-  denied: "The sign-in was turned down on the phone.",
-  wrong_number: "The wrong number was typed on the phone, so this sign-in has ended. Try again.",
-  expired: "That took too long. Try again.",
+  denied: t("The sign-in was turned down on the phone."),
+  wrong_number: t("The wrong number was typed on the phone, so this sign-in has ended. Try again."),
+  expired: t("That took too long. Try again."),
 };
 
 /**
@@ -77,7 +77,7 @@ export function followInvitation(token, onUsed, onRefusal) {
       const invitation = await call("GET", "/invitation", undefined, token);
       if (isStopped()) return true;
       draw(invitation);
-      report(invitation.opened ? "Your phone has read the code. Follow the steps in the app." : "Scan this code with the app.");
+      report(invitation.opened ? t("Your phone has read the code. Follow the steps in the app.") : t("Scan this code with the app."));
       return false;
     },
     (refusal) => (refusal.reason === "used" ? onUsed() : onRefusal(refusal))
