@@ -27,7 +27,6 @@ enum Routes {
             InstanceRoutes(services).routes,
             PhoneRoutes(services).routes,
             ConsoleRoutes(services).routes,
-            OperationsRoutes(services).routes,
         ]
         return groups.flatMap { $0 }
     }

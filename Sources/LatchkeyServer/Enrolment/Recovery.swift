@@ -30,9 +30,8 @@ struct Recovery: Flow {
             guard let user = try transaction.useRecoveryCode(hash: hash) else {
                 guard services.allowances.recoveryGuesses.take(at: request.now) else { throw Self.wrong }
                 try transaction.countAttempt(against: limit, at: request.now)
-                if services.allowances.failureRecords.take(at: request.now) {
-                    try transaction.insert(request.audit(.recoveryFailed))
-                }
+                let record = request.audit(.recoveryFailed)
+                if services.allowances.takeFailure(record) { try transaction.insert(record) }
                 throw AfterCommit(Self.wrong)
             }
             try transaction.insert(request.audit(.recoveryCodeUsed, user: user.id))

@@ -14,7 +14,6 @@ final class Allowance: Sendable {
 
 /// What strangers may make one node write. They are separate, so that a flood of one kind starves no other.
 struct StrangerAllowances: Sendable {
-    let failureRecords = Allowance(perSecond: 5, burst: 1000)
     let proofRecords = Allowance(perSecond: 200, burst: 2000)
     let deviceCodes = Allowance(perSecond: 20, burst: 500)
     let recoveryGuesses = Allowance(perSecond: 50, burst: 1000)

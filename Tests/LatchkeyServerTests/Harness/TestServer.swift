@@ -39,7 +39,7 @@ final class TestServer: HTTPTransport {
         logLines = lines
         clock = other?.clock ?? TestClock()
         folder = try other?.folder ?? TemporaryFolder()
-        database = try SQLiteDatabase(path: folder.path + "/latchkey.sqlite")
+        database = try Self.openDatabase(in: folder)
         let base = try JSON(
             parsingRelaxed: #"{"issuer": "\#(Self.issuer)", "clients": [\#(Self.clients) \#(clients)]}"#
         ).requireObject("settings")
@@ -49,6 +49,14 @@ final class TestServer: HTTPTransport {
             secrets: ServerSecrets(adminToken: Self.adminToken, master: "master-secret-for-tests-0123456789abcdef"),
             database: database,
             transport: outside, clock: clock, log: Log(clock: clock) { line in lines.withLock { $0.append(line) } })
+    }
+
+    /// On PostgreSQL when Scripts/postgres.sh has started it, with a schema for each folder.
+    private static func openDatabase(in folder: TemporaryFolder) throws -> any Database {
+        guard let url = ProcessInfo.processInfo.environment["LATCHKEY_TEST_POSTGRES"] else {
+            return try SQLiteDatabase(path: folder.path + "/latchkey.sqlite")
+        }
+        return try PostgresDatabase(url: url, connections: 2, schema: "test_" + folder.path.suffix(16))
     }
 
     var issuer: String { server.services.issuer }
