@@ -1,10 +1,12 @@
 # Each target installs what it needs first. `make run ARGS="--config my.json"` passes flags to the server.
 SHELL := bash
 VENV := .build/venv/bin
-SWIFT_SOURCES := Package.swift Sources Tests Examples
+SWIFT_SOURCES := Package.swift Sources Tests Examples Benchmarks
+DEBUG := -debug-info-format none -Xswiftc -warnings-as-errors
+SWIFT_TEST := swift test --skip-build --disable-xctest
 SCRIPTS := $(wildcard Sources/LatchkeyServer/Pages/Files/*.js Sources/LatchkeyUAF/DOM/*.js)
 
-.PHONY: run build test lint unit interop format libraries tools
+.PHONY: run build test lint compile unit apple interop bench format libraries tools
 
 run: build
 	.build/release/latchkey serve $(ARGS)
@@ -12,23 +14,35 @@ run: build
 build: libraries
 	swift build --configuration release --product latchkey
 
-test: lint unit interop
+test: lint unit apple interop
 
 lint: tools
 	swift format lint --strict --parallel --recursive $(SWIFT_SOURCES)
 	$(VENV)/ruff check .
 	$(VENV)/ruff format --check .
-	$(VENV)/mypy --strict Examples
+	$(VENV)/mypy
 	NODE_PATH=/usr/share/nodejs eslint --format unix --no-eslintrc --config .eslintrc.json $(SCRIPTS)
 	tsc --allowJs --checkJs --noEmit --strict --target es2020 --module es2020 --lib es2020,dom,dom.iterable $(SCRIPTS)
 	shellcheck .ci/run Scripts/*.sh
 
-unit: tools
-	swift build --build-tests -debug-info-format none -Xswiftc -warnings-as-errors
-	swift test --skip-build --disable-xctest
+compile: tools
+	swift build --build-tests $(DEBUG)
 
-interop: unit
+# The store and the server are tested on SQLite, and again on a private PostgreSQL.
+unit: compile
+	$(SWIFT_TEST)
+	Scripts/postgres.sh $(SWIFT_TEST) --filter 'LatchkeyStoreTests|LatchkeyServerTests'
+
+# The adapters for Apple's frameworks, against stand-ins.
+apple: tools
+	swift test --package-path Tests/StandIns --scratch-path .build/stand-ins --disable-xctest $(DEBUG)
+
+interop: compile
 	$(VENV)/pytest
+
+bench: tools build
+	swift build --configuration release --product LatchkeyBench
+	POSTGRES_FSYNC=on PYTHONPATH=Interop Scripts/postgres.sh $(VENV)/python Benchmarks/run.py $(ARGS)
 
 format: tools
 	swift format --in-place --parallel --recursive $(SWIFT_SOURCES)

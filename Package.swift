@@ -94,6 +94,8 @@ let package = Package(
         .testTarget(name: "LatchkeyContractTests", dependencies: ["LatchkeyApple", "TestSupport"]),
         tests(of: "LatchkeyStore"),
         tests(of: "LatchkeyServer", using: ["LatchkeyTesting"]),
+        .executableTarget(
+            name: "LatchkeyBench", dependencies: ["LatchkeyVerify", "LatchkeyTesting"], path: "Benchmarks/Load"),
         .executableTarget(name: "UAFHost", dependencies: ["LatchkeyUAF", "LatchkeyHTTPClient"], path: "Tests/UAFHost"),
     ]
 )

@@ -119,6 +119,7 @@ def main() -> None:
     parser.add_argument("--binaries", type=Path, default=Path(".build/release"))
     parser.add_argument("--only", choices=parts, action="append")
     parser.add_argument("--seconds", type=float, default=10, help="for each measurement")
+    parser.add_argument("--connections", type=int, default=64, help="for sign-ins")
     parser.add_argument("--few", type=int, default=10_000, help="users")
     parser.add_argument("--many", type=int, default=1_000_000, help="users")
     parser.add_argument("--soak", type=int, default=1_000_000, help="sign-ins over which memory must stay flat")
@@ -127,7 +128,7 @@ def main() -> None:
     # Beside the binaries, since the system's temporary folder may be in memory, where a flush costs nothing.
     with tempfile.TemporaryDirectory(dir=options.binaries) as folder:
         run = Run(
-            Stage(options.binaries.resolve(), Path(folder).resolve(), options.seconds),
+            Stage(options.binaries.resolve(), Path(folder).resolve(), options.seconds, options.connections),
             options.few,
             options.many,
             options.soak,

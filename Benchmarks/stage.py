@@ -8,6 +8,7 @@ import re
 import secrets
 import sqlite3
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -46,6 +47,7 @@ class Stage:
     binaries: Path
     folder: Path
     seconds: float
+    connections: int
 
     def __post_init__(self) -> None:
         self.fixtures = self.generate("prepare")
@@ -57,13 +59,13 @@ class Stage:
         result: JSON = json.loads(done.stdout)
         return result
 
-    def load(self, work: str, server: Server, connections: int = 64, **job: object) -> JSON:
+    def load(self, work: str, server: Server, connections: int | None = None, **job: object) -> JSON:
         metadata = {name: server.metadata[name] for name in ["issuer", "token_endpoint", "jwks_uri"]}
         return self.generate(
             work,
             pid=server.process.pid,
             users=server.users,
-            connections=connections,
+            connections=connections or self.connections,
             client_id="bench",
             **metadata | job,
         )
@@ -130,9 +132,11 @@ def psql(url: str, *statements: str, stdin: str = "") -> None:
 
 
 def new_postgres_database() -> str:
-    """In the cluster that Scripts/postgres.sh has started, with its flushes turned back on."""
+    """In the cluster that Scripts/postgres.sh has started."""
     url, name = os.environ["LATCHKEY_TEST_POSTGRES"], "bench_" + secrets.token_hex(4)
     psql(url, f"CREATE DATABASE {name}")
+    if subprocess.check_output(["psql", "-XtAc", "SHOW fsync", url], text=True).strip() != "on":
+        print("This PostgreSQL does not flush its commits, so its figures mean nothing.", file=sys.stderr)
     return f"{url.rsplit('/', 1)[0]}/{name}"
 
 

@@ -9,7 +9,7 @@ debian_build=(
 )
 debian_test=(
     python3-venv eslint node-typescript shellcheck openssl chromium chromium-driver fonts-liberation zbar-tools
-    apache2-bin libapache2-mod-auth-openidc libfido2-dev pcscd vsmartcard-vpcd iproute2 postgresql gcc
+    apache2-bin libapache2-mod-auth-openidc libfido2-dev pcscd vsmartcard-vpcd iproute2 util-linux postgresql gcc
 )
 homebrew_build=(pkgconf openssl@3 libmicrohttpd sqlite libpq qrencode utf8proc)
 
@@ -40,6 +40,7 @@ if command -v apt-get >/dev/null; then
     if [ "$1" = test ]; then
         install_debian "${debian_build[@]}" "${debian_test[@]}"
         install_python_tools
+        Scripts/unpack-glewlwyd.sh
     else
         install_debian "${debian_build[@]}"
     fi

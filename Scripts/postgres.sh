@@ -31,7 +31,7 @@ as_owner env LC_ALL=C "$bin/initdb" -D data -U latchkey --pwfile password -A pas
     --locale C --locale-provider icu --icu-locale en-US >/dev/null
 port=$(python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
 # Many tests run at once, each in a schema of its own, and none of them cuts the power.
-options="-h 127.0.0.1 -p $port -k '' -c fsync=off -c max_connections=300 -c max_locks_per_transaction=256"
+options="-h 127.0.0.1 -p $port -k '' -c fsync=${POSTGRES_FSYNC:-off} -c max_connections=300 -c max_locks_per_transaction=256"
 as_owner "$bin/pg_ctl" start -D data -w -l log -o "$options -c autovacuum=off" >/dev/null || { cat "$folder/log" >&2; exit 1; }
 
 # Swift Testing would start every test at once, and their connections would time out waiting for each other.

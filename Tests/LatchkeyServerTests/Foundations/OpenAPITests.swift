@@ -9,7 +9,10 @@ import Testing
         let described = Set(
             paths.members.flatMap { path, item in (item.object?.members ?? []).map { "\($0.name.uppercased()) \(path)" }
             })
-        let served = try await TestServer().server.router.routes.map { "\($0.method) \($0.pattern)" }
+        let withWallet = try await TestServer(
+            #""attestation": {"it_wallet": {"enabled": true, "client_id": "wallet"}}"#,
+            clients: #"{"client_id": "wallet", "ios": {"team_id": "ABCDE12345", "bundle_id": "com.example.wallet"}}"#)
+        let served = withWallet.server.router.routes.map { "\($0.method) \($0.pattern)" }
         #expect(described.symmetricDifference(served).sorted() == [])
         #expect(served.count == described.count, "a route is declared twice")
     }
