@@ -57,16 +57,21 @@ enum DatabaseCommands {
             try SystemFile.makeFolder(settings.dataFolder)
             return try restoration.run(intoSQLiteAt: settings.sqlitePath)
         }
+        let warning =
+            "Users, admin roles, credentials, devices and signing keys revoked since then are back. Revoke them again."
         let lines = [
             "Restored \(summary(outcome.rows)), as of \(Date(unixSeconds: outcome.takenAt).formatted(.iso8601)).",
             outcome.setAside.map { "The old database is kept as \($0.printable())." },
             restoration.keepsSignIns
                 ? "Invitations are void." : "Invitations are void, and everyone must sign in again.",
             restoration.keepsRecoveryCodes ? nil : "Recovery codes are void; ask users to make new ones.",
-            "Users, credentials, devices and signing keys revoked since then are back. Revoke them again.",
+            warning,
         ]
         invocation.report(
-            JSON.Object(["taken_at": outcome.takenAt, "rows": json(outcome.rows), "set_aside": outcome.setAside]),
+            JSON.Object([
+                "taken_at": outcome.takenAt, "rows": json(outcome.rows), "set_aside": outcome.setAside,
+                "warning": warning,
+            ]),
             text: lines.compactMap { $0 }.joined(separator: "\n"))
     }
 

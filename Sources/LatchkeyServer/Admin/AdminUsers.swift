@@ -121,8 +121,10 @@ struct AdminUsers: Flow {
         }
         let wantsQR = try body.optional("qr", .bool) == true
         let withCode = try body.optional("with_code", .bool) == true
+        var terms = Invitation.Terms()
+        terms.adminID = try ConsoleAccess(services).admin(of: request, in: transaction)?.id
         var invitation = try Invitations(services).invite(
-            user.id, clientID: clientID, withCode: withCode, request: request, in: transaction)
+            user.id, clientID: clientID, withCode: withCode, terms: terms, request: request, in: transaction)
         if wantsQR { invitation["qr"] = invitation["link"]?.string.flatMap(QRCode.init)?.rows.json }
         return .json(invitation, status: 201)
     }

@@ -40,7 +40,10 @@ struct Invitations: Flow {
         guard !invitation.isUsed else { throw Self.used }
         // A thief's invitation must not outlive the revocation of the stolen phone that made it.
         let hasLostInviter = try invitation.terms.inviterID.map { try transaction.credential(id: $0) == nil } ?? false
-        guard !invitation.isCancelled, !hasLostInviter else {
+        // Nor must an admin keep a way into other accounts after losing the role.
+        let admin = try invitation.terms.adminID.flatMap(transaction.user(id:))
+        let hasLostAdmin = invitation.terms.adminID != nil && (admin?.isAdmin != true || admin?.isDisabled != false)
+        guard !invitation.isCancelled, !hasLostInviter, !hasLostAdmin else {
             throw EnrolmentAuthority.refusal("cancelled", "the invitation has been cancelled")
         }
         guard now < invitation.expiresAt else {
@@ -74,7 +77,7 @@ struct Invitations: Flow {
         _ terms: Invitation.Terms, to credential: Credential, request: Request, in transaction: Transaction
     ) throws {
         try terms.checkIsFor(clientID: credential.clientID)
-        guard let old = terms.replacedDeviceID, let new = credential.deviceID, new != old else { return }
+        guard let old = terms.replacedDeviceID, credential.deviceID != old else { return }
         try transaction.revokeDevice(id: old, userID: credential.userID, by: "replacement", request: request)
     }
 

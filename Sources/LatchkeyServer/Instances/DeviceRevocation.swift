@@ -12,8 +12,14 @@ extension Transaction {
         if users.isEmpty, userID == nil { try insert(audit(nil)) }
     }
 
-    /// `party` is `user` or `admin`.
+    /// `party` is `user` or `admin` for a device that may be lost, and `device` or `replacement` for one that is retired.
     func revokeDevice(id: String, userID: String?, by party: String, request: Request) throws {
+        // Whoever could unlock a lost device could have made recovery codes on it.
+        if party == "user" || party == "admin" {
+            for user in try userID.map({ [$0] }) ?? userIDs(deviceID: id) {
+                try voidRecoveryCodes(userID: user, madeOn: id)
+            }
+        }
         try revokeDevice(id: id, userID: userID, at: request.now) {
             request.audit(.deviceRevoked, user: $0, ["device_id": id, "by": party])
         }

@@ -15,6 +15,7 @@ final class Allowance: Sendable {
 /// What strangers may make one node write. They are separate, so that a flood of one kind starves no other.
 struct StrangerAllowances: Sendable {
     let proofRecords = Allowance(perSecond: 200, burst: 2000)
+    let signUpCalls = Allowance(perSecond: 50, burst: 1000)
     let deviceCodes = Allowance(perSecond: 20, burst: 500)
     let recoveryGuesses = Allowance(perSecond: 50, burst: 1000)
     private let failuresByKind = RateLimiter(Rate(perSecond: 5, burst: 1000), capacity: 1000)

@@ -60,6 +60,10 @@ struct PhoneEnrolment: Flow {
                 if let signUp = SignUp(services).authority(for: token, request: call.request) { signUp } else {
                     try await Invitations(services).authority(token: token, code: code, request: call.request)
                 }
+            // Anyone can have a sign-up token, and each call is recorded against its replay.
+            guard !authority.isNewUser || services.allowances.signUpCalls.take(at: call.now) else {
+                throw Refusal.rateLimited(retryAfter: 5)
+            }
             return (call, EnrolmentRules(services).imposed(on: authority, request: call.request))
         }
         var call = call

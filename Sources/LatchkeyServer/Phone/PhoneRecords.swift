@@ -8,8 +8,14 @@ struct PhoneRecords: Flow {
     func change(_ call: PhoneCall) async throws -> PhoneRecord {
         try await database.write { transaction in
             let phone = try call.admit(in: transaction)
-            try apply(call.parameters, to: phone, at: call.now, in: transaction)
-            let changed = ["name", "reported_id", "push"].filter { call.parameters[$0] != nil }
+            try call.request.count(.accountChange, of: phone.deviceID)
+            let before = try transaction.device(id: phone.deviceID)
+            let after = try apply(call.parameters, to: phone, at: call.now, in: transaction)
+            let changes = [
+                ("name", before?.name != after.name), ("reported_id", before?.reportedID != after.reportedID),
+                ("push", call.parameters["push"] != nil),
+            ]
+            let changed = changes.filter(\.1).map(\.0)
             if !changed.isEmpty {
                 try transaction.insert(
                     call.request.audit(
@@ -31,7 +37,7 @@ struct PhoneRecords: Flow {
     func pending(_ call: PhoneCall) async throws -> JSON.Object {
         try await database.write { transaction in
             let phone = try call.admit(in: transaction)
-            let users: [String] = try transaction.userIDs(deviceID: phone.deviceID)
+            let users = try transaction.keyHolders(on: phone.deviceID)
             let prompts = try users.flatMap {
                 try transaction.waitingPrompts(
                     userID: $0, deviceID: phone.deviceID, at: call.now, limit: Self.pendingPerAccount)
@@ -88,9 +94,14 @@ extension Transaction {
         try credentials(userID: userID).filter { $0.kind == .uaf && $0.deviceID == deviceID }
     }
 
+    /// A sign-in alone ties a user to a device, and a phisher can relay one. Only a key shows that the phone is theirs.
+    func keyHolders(on deviceID: String) throws -> [String] {
+        try userIDs(deviceID: deviceID).filter { try !keys(of: $0, on: deviceID).isEmpty }
+    }
+
     func record(deviceID: String) throws -> PhoneRecord {
         guard let device = try device(id: deviceID) else { throw PhoneRefusal.unknownDevice }
-        let accounts = try userIDs(deviceID: deviceID).compactMap {
+        let accounts = try keyHolders(on: deviceID).compactMap {
             try user(id: $0)?.account(keys: keys(of: $0, on: deviceID))
         }
         return try PhoneRecord(

@@ -11,6 +11,7 @@ struct PhoneSettings: Sendable {
     let gateways: PushGateways
     /// What strangers may make one node write.
     let signInAllowance: Allowance
+    let signInsByAddress: RateLimiter
 
     init(reader: SettingsReader) throws {
         self = try reader.section("phone", Self.init(section:))
@@ -23,7 +24,8 @@ struct PhoneSettings: Sendable {
         waitingTime = try section.number("waiting_time", in: 0...30 * 86400) ?? 0
         signInPushLimit = try section.number("sign_in_pushes", in: 0...1000) ?? 5
         gateways = try PushGateways(reader: section)
-        signInAllowance = Allowance(perSecond: 10, burst: 500)
+        signInAllowance = Allowance(perSecond: 50, burst: 2000)
+        signInsByAddress = RateLimiter(Rate(perSecond: 1, burst: 120))
     }
 
     /// Whether a key that came through this instance, or through none, counts.

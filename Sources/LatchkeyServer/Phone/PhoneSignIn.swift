@@ -29,23 +29,17 @@ struct PhoneSignIn: Flow {
         guard settings.offersPhoneSignIn else { throw Refusal.notFound("signing in by phone is turned off") }
         let body = try request.json()
         let usernameKey = try body.optional("username", .characters(1...128)).map(Username.key)
-        let claimedAsker = try body.optional("client_name", .string) ?? ""
-        let asker = settings.clients.first { $0.name.isSameBytes(as: claimedAsker) }?.name ?? settings.brand.name
-        let asked = SignInRequest(from: request, asker: asker)
+        // The browser gets a sign-in to the whole service, so no single app is named as the asker.
+        let asked = SignInRequest(from: request, asker: settings.brand.name)
         let token = usernameKey == nil ? Self.tokenPrefix + Random.token(byteCount: 24) : nil
-        let ownLimit = AttemptLimit("phone sign-ins", request.network, maximum: 120, window: 60)
-        // The address's own limit comes first, so that one party cannot use up everyone's allowance.
-        if settings.limits(request), let wait = try await database.read({ try $0.wait(for: ownLimit, at: request.now) })
-        {
-            throw Refusal.rateLimited(retryAfter: wait)
-        }
+        // The address's own limit comes first and counts every try, so that one party cannot use up everyone's allowance.
+        if settings.limits(request) { try settings.phone.signInsByAddress.count(request.network, at: request.now) }
         guard settings.phone.signInAllowance.take(at: request.now) else { throw Refusal.rateLimited(retryAfter: 5) }
         let id = try await database.write { transaction in
             var prompt = Prompt(
                 .signIn, request: asked.json, createdAt: request.now, deadline: request.now + Self.lifetime)
             prompt.tokenHash = token?.bytes.sha256
             if let usernameKey { prompt.userID = try push(prompt, to: usernameKey, in: transaction) }
-            try transaction.countAttempt(against: ownLimit, at: request.now)
             try transaction.insert(prompt)
             return prompt.id
         }

@@ -8,6 +8,8 @@ package struct Invitation: Sendable {
         package var codeHash: [UInt8]?
         /// The credential whose sign-in made it. It ends when that is removed.
         package var inviterID: String?
+        /// The admin who made it in the console. It ends when they are no longer one.
+        package var adminID: String?
         /// The device that the new one replaces.
         package var replacedDeviceID: String?
 
@@ -42,6 +44,7 @@ extension Invitation: Record {
         terms.clientID = try json.optional("client_id", .string)
         terms.codeHash = try json.optional("code", .bytes)
         terms.inviterID = try json.optional("inviter", .string)
+        terms.adminID = try json.optional("admin", .string)
         terms.replacedDeviceID = try json.optional("replaces", .string)
         wrongCodes = try row["wrong_codes"]
         isOpened = try row["opened"]
@@ -54,7 +57,8 @@ extension Transaction {
     package func insert(_ invitation: Invitation) throws {
         let terms = JSON.Object([
             "client_id": invitation.terms.clientID, "code": invitation.terms.codeHash?.base64URL,
-            "inviter": invitation.terms.inviterID, "replaces": invitation.terms.replacedDeviceID,
+            "inviter": invitation.terms.inviterID, "admin": invitation.terms.adminID,
+            "replaces": invitation.terms.replacedDeviceID,
         ])
         try run(
             """

@@ -1,7 +1,19 @@
 extension Transaction {
-    package func replaceRecoveryCodes(userID: String, hashes: [[UInt8]]) throws {
+    /// `deviceID` is the device on which they were made, if it is known.
+    package func replaceRecoveryCodes(userID: String, hashes: [[UInt8]], deviceID: String? = nil) throws {
         try run("DELETE FROM recovery_codes WHERE user_id = \(userID)")
-        for hash in hashes { try run("INSERT INTO recovery_codes (code_hash, user_id) VALUES (\(hash), \(userID))") }
+        for hash in hashes {
+            try run(
+                "INSERT INTO recovery_codes (code_hash, user_id, device_id) VALUES (\(hash), \(userID), \(deviceID))")
+        }
+    }
+
+    /// Removes the user's codes if they were made on this device, with the invitations that such codes have bought.
+    package func voidRecoveryCodes(userID: String, madeOn deviceID: String) throws {
+        guard try run("DELETE FROM recovery_codes WHERE user_id = \(userID) AND device_id = \(deviceID)") else {
+            return
+        }
+        try run("UPDATE invitations SET cancelled = 1 WHERE user_id = \(userID) AND reason = 'recovery' AND used = 0")
     }
 
     package func recoveryCodeCount(userID: String) throws -> Int64 {

@@ -42,6 +42,8 @@ extension Migrations {
             "ALTER TABLE credentials ADD COLUMN client_id TEXT",
             "ALTER TABLE credentials ADD COLUMN instance_id TEXT",
             "CREATE INDEX credentials_by_device ON credentials (device_id) WHERE device_id IS NOT NULL",
+            "ALTER TABLE recovery_codes ADD COLUMN device_id TEXT",
+            "CREATE INDEX recovery_codes_by_device ON recovery_codes (device_id) WHERE device_id IS NOT NULL",
             "ALTER TABLE grants ADD COLUMN device_id TEXT",
             "ALTER TABLE grants ADD COLUMN instance_id TEXT",
             "ALTER TABLE grants ADD COLUMN instance_key TEXT",

@@ -32,6 +32,14 @@ import Testing
         return statuses
     }
 
+    @Test(arguments: ["admin", "disabled"])
+    func anAdminsInvitationsEndWithTheirRole(member: String) async throws {
+        let token = try await call("POST", "/users/\(server.addUser())/invitations").string("token")
+        #expect(await server.call("POST", "/webauthn/register/options", bearer: token).status == 200)
+        _ = await server.admin("PATCH", "/users/" + root.id, JSON.Object([member: member == "disabled"]))
+        #expect(await server.call("POST", "/webauthn/register/options", bearer: token).status == 401)
+    }
+
     @Test func anAdminEntersAndOthersDoNot() async throws {
         #expect(await browser.open("/admin").attribute("data-admin") == root.id)
         #expect(await call("GET", "/users").status == 200)

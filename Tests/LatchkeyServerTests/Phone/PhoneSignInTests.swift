@@ -41,7 +41,7 @@ import Testing
         let opened = try await phone.call(.open, ["token": page.token])
         #expect(
             ["asker", "browser", "address"].map { opened[$0]?.string } == [
-                "Example App", "Firefox on Windows", "192.0.2.1",
+                "Latchkey", "Firefox on Windows", "192.0.2.1",
             ])
         #expect(opened["number"] == nil)
         #expect(try await page.status == "opened")
@@ -79,6 +79,33 @@ import Testing
         #expect(
             try await phone.call(.finish, ["token": other.token, "uaf_response": right]).verdict == "access_denied")
         #expect(try await phone.call(.finish, name, ["uaf_response": right]).status == 200)
+    }
+
+    @Test func refusedPushesCountAgainstTheirAddressAndNoOther() async throws {
+        for _ in 0..<120 { _ = await Page(server, ["username": "nobody"]) }
+        #expect(await Page(server).reply.status == 429)
+        let request = HTTPRequest.post("/signin/phone", json: JSON.Object()).adding(["Origin": server.issuer])
+        #expect(await server.send(request, from: "192.0.2.2").status == 200)
+    }
+
+    @Test func aUserWithoutAKeyOnThePhoneIsNotShownToIt() async throws {
+        let bob = try await server.enrol("bob")
+        let deviceID = try await phone.call(.device).string("device_id")
+        try await server.database.write { [now = server.now] in try $0.tie(deviceID: deviceID, toUser: bob.id, at: now)
+        }
+        #expect(try await phone.call(.device)["accounts"]?.array?.map { $0["username"]?.string } == ["ada"])
+        #expect(try await phone.call(.pending)["notices"]?.array == [])
+    }
+
+    @Test(arguments: [true, false])
+    func recoveryCodesMadeOnALostPhoneEndWithIt(isLost: Bool) async throws {
+        let deviceID = try await phone.call(.device).string("device_id")
+        let hashes = ["AAAA", "BBBB"].map { TypedCode.recovery.hash($0, tagger: server.server.services.tagger) }
+        try await server.database.write { try $0.replaceRecoveryCodes(userID: ada, hashes: hashes, deviceID: deviceID) }
+        let bought = try await server.call("POST", "/recovery", JSON.Object(["code": "AAAA"])).string("token")
+        _ = isLost ? await server.admin("DELETE", "/devices/" + deviceID) : try await phone.call(.forget)
+        #expect(await server.call("POST", "/recovery", JSON.Object(["code": "BBBB"])).status == (isLost ? 400 : 200))
+        #expect(await server.call("POST", "/webauthn/register/options", bearer: bought).status == (isLost ? 401 : 200))
     }
 
     @Test func knowingTheQRCodeGainsNothing() async throws {

@@ -122,8 +122,8 @@ function deviceRow(device, credentials) {
       const question = {
         title: t("Revoke “{0}”?", device.name),
         text: isLast
-          ? t("It holds your last way to sign in. You will be signed out everywhere, and can get back in only with a recovery code or a new invitation.")
-          : t("Its keys will stop working at once, and whatever was signed in with them will be signed out."),
+          ? t("It holds your last way to sign in. You will be signed out everywhere, and can get back in only with a recovery code or a new invitation. Recovery codes that were made on it will stop working too.")
+          : t("Its keys will stop working at once, and whatever was signed in with them will be signed out. Recovery codes that were made on it will stop working too."),
         yes: isLast ? t("Revoke it and lock me out") : t("Revoke"),
       };
       if ((await ask(question)) === null) return;

@@ -107,7 +107,7 @@ export function offerPhoneSignIn(form, next) {
     const step = async (/** @type {() => boolean} */ isStopped) => {
       if (!state) {
         // Only once: asking again would send another push.
-        const begun = await call("POST", "/signin/phone", { username: name, client_name: form.dataset.client }).catch((error) => {
+        const begun = await call("POST", "/signin/phone", { username: name }).catch((error) => {
           if (!isStopped()) end(advice(error));
         });
         if (!begun || isStopped()) return true;
