@@ -6,7 +6,7 @@ DEBUG := -debug-info-format none -Xswiftc -warnings-as-errors
 SWIFT_TEST := swift test --skip-build --disable-xctest
 SCRIPTS := $(wildcard Sources/LatchkeyServer/Pages/Files/*.js Sources/LatchkeyUAF/DOM/*.js)
 
-.PHONY: run build test lint compile unit apple interop bench format libraries tools
+.PHONY: run build test lint compile unit apple interop demo bench format libraries tools
 
 run: build
 	.build/release/latchkey serve $(ARGS)
@@ -14,7 +14,7 @@ run: build
 build: libraries
 	swift build --configuration release --product latchkey
 
-test: lint unit apple interop
+test: lint unit apple interop demo
 
 lint: tools
 	swift format lint --strict --parallel --recursive $(SWIFT_SOURCES)
@@ -23,7 +23,7 @@ lint: tools
 	$(VENV)/mypy
 	NODE_PATH=/usr/share/nodejs eslint --format unix --no-eslintrc --config .eslintrc.json $(SCRIPTS)
 	tsc --allowJs --checkJs --noEmit --strict --target es2020 --module es2020 --lib es2020,dom,dom.iterable $(SCRIPTS)
-	shellcheck .ci/run Scripts/*.sh
+	shellcheck .ci/run Scripts/*.sh Examples/*/*.sh
 
 compile: tools
 	swift build --build-tests $(DEBUG)
@@ -38,7 +38,11 @@ apple: tools
 	swift test --package-path Tests/StandIns --scratch-path .build/stand-ins --disable-xctest $(DEBUG)
 
 interop: compile
-	$(VENV)/pytest
+	$(VENV)/pytest --numprocesses 3 --dist loadfile
+
+demo: libraries
+	swift build --product latchkey $(DEBUG)
+	Examples/Tour/run.sh .build/debug/latchkey
 
 bench: tools build
 	swift build --configuration release --product LatchkeyBench
