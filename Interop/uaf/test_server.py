@@ -300,6 +300,13 @@ def test_a_batch_that_is_revoked_later_stops_signing_in(serve, tmp_path):
         assert phone.sign_in()["statusCode"] == status
 
 
+def test_a_key_that_is_too_new_confirms_nothing(serve, tmp_path):
+    (tmp_path / "models.json").write_text(json.dumps([PLAIN.metadata()]))
+    settings = {"metadata": [str(tmp_path / "models.json")], "clients": [app("bank")], "phone": {"waiting_time": 3600}}
+    phone = Phone(serve(settings, tls=True)).enrolled()
+    assert [phone.sign_in(transaction="Pay 5")["statusCode"], phone.sign_in()["statusCode"]] == [1403, 1200]
+
+
 def test_an_image_is_confirmed(server):
     assert Phone(server).enrolled().sign_in(transaction_png=encode(PNG))["statusCode"] == 1492
     phone = Phone(server, IMAGE).enrolled()

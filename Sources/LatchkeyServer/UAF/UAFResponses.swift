@@ -73,6 +73,12 @@ struct UAFResponses: Flow {
             try unspent.spend(in: transaction)
             try caller.spendProofs(in: transaction)
             try outcome.signIn.commit(transaction)
+            // A confirmed transaction is an approval, whichever route it came by.
+            if !ticket.challenge.transactionHashes.isEmpty,
+                let key = try transaction.credential(id: proven.credentialID)
+            {
+                _ = try settings.phone.fit([key], for: .approval, at: request.now)
+            }
             guard caller.client.isFirstParty, ticket.codeRequest == nil else { return nil }
             return try issuer.startGrant(permissions, for: proven, caller: caller, request: request, in: transaction)
         }
