@@ -6,6 +6,9 @@ DEBUG := -debug-info-format none -Xswiftc -warnings-as-errors
 SWIFT_TEST := swift test --skip-build --disable-xctest
 SCRIPTS := $(wildcard Sources/LatchkeyServer/Pages/Files/*.js Sources/LatchkeyUAF/DOM/*.js)
 
+# Thousands of tests at once open so many files that Foundation crashes when it starts a process.
+export SWT_EXPERIMENTAL_MAXIMUM_PARALLELIZATION_WIDTH := 4
+
 .PHONY: run build test lint compile unit apple interop demo bench format libraries tools
 
 run: build

@@ -49,6 +49,6 @@ elif command -v brew >/dev/null && [ "$1" = build ]; then
 elif [ "$1" = build ]; then
     echo "No apt-get or brew here. If the build fails, install your system's equivalents of: ${debian_build[*]}" >&2
 else
-    echo "make test needs Debian's packages. Elsewhere, run the Swift tests alone with: swift test" >&2
+    echo "make test needs Debian's packages. Elsewhere, run the Swift tests alone with: swift test --no-parallel" >&2
     exit 1
 fi

@@ -22,12 +22,12 @@ struct Language: Sendable {
 
 /// The languages that ship, and those that the operator adds or rewords.
 struct Languages: Sendable {
+    private static let german = Result { try catalogue(String(decoding: PackageResources.de_json, as: UTF8.self)) }
+
     let all: [String: Language]
 
     init(reader: SettingsReader) throws {
-        var catalogues = [
-            "en": [:], "de": try Self.catalogue(String(decoding: PackageResources.de_json, as: UTF8.self)),
-        ]
+        var catalogues = ["en": [:], "de": try Self.german.get()]
         let added = try reader.files("translations") { path in
             let tag = URL(fileURLWithPath: path).deletingPathExtension().lastPathComponent.asciiLowercased
             guard (2...12).contains(tag.utf8.count),
