@@ -12,7 +12,7 @@ enum ServeCommand {
         run: serve)
 
     @Sendable private static func serve(_ invocation: Invocation) async throws {
-        let reloads = Signals.reloads()
+        let reloads = try Signals.reloads()
         Signals.surviveFileSizeLimit()
         let settings = try invocation.settings()
         let certificate = try ServedCertificate(settings)
@@ -33,7 +33,7 @@ enum ServeCommand {
         if let problem = certificate?.problem(for: settings.site, at: Date()) { log.warning(problem) }
         if let certificate { server.present(certificate: certificate.leaf.der) }
 
-        let stopSignals = Signals.stops()
+        let stopSignals = try Signals.stops()
         let http = try HTTPServer(
             socket: socket, tls: certificate?.identity, limits: limits(settings.capacity, log: log), handler: server)
         let expiry = Locked(certificate?.expiry)
