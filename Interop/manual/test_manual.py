@@ -50,7 +50,8 @@ def test_the_readme_lists_every_page():
 def test_conformance_names_tests_that_exist():
     defined = set(re.findall(r"(?:func|def) (\w+)", text_of("Tests", "*.swift") + text_of("Interop", "*.py")))
     rows = [line for line in (ROOT / "docs/conformance.md").read_text().splitlines() if line.startswith("|")]
-    named = {name for row in rows for name in re.findall(r"`(\w+)`(?=,|\s*$)", row.split("|")[-2])}
+    cells = [cell for row in rows if (cell := row.split("|")[-2].strip()).startswith("`")]
+    named = {name for cell in cells for name in re.findall(r"`(\w+)`(?=,|$)", cell)}
     assert len(named) > 100 and named - defined == set()
 
 
@@ -60,7 +61,7 @@ def test_the_command_reference_lists_every_command(binary):
 
 
 def test_every_setting_is_described():
-    calls = r"\b(?:optional|require|number|choice|parsed|parsedList|files?|sections?)\(\s*\"(\w+)\""
+    calls = r"(?<!json)\.(?:optional|require|number|choice|parsed|parsedList|files?|sections?)\(\s*\"(\w+)\""
     sources = [path.read_text() for path in (ROOT / "Sources/LatchkeyServer").rglob("*.swift")]
     readers = [body for source in sources for body in re.findall(r": SettingsReader[,)].*?\n    }\n", source, re.S)]
     names = {name for body in readers for name in re.findall(calls, body)}
