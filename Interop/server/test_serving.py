@@ -5,6 +5,7 @@ import socket
 import sqlite3
 import ssl
 import stat
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -157,3 +158,17 @@ def test_rotate_keys_publishes_a_second_key(server):
 def test_wrong_usage_exits_with_2(server, arguments):
     result = server.command(*arguments)
     assert (result.returncode, result.stdout) == (2, "") and result.stderr
+
+
+def test_a_signal_right_after_the_start_is_not_lost(server):
+    server.stop()
+    for _ in range(25):
+        command = [server.binary, "serve"]
+        streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+        with subprocess.Popen(command, cwd=server.folder, env=server.environment, **streams) as process:
+            try:
+                assert any(b'"ready"' in line for line in process.stderr)
+                process.terminate()
+                assert process.wait(timeout=20) == 0
+            finally:
+                process.kill()
