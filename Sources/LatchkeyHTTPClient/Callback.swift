@@ -13,7 +13,13 @@ package final class Callback<Value: Sendable>: Sendable {
     /// For one caller. When it is cancelled this throws at once, and the caller then stops the framework.
     package var value: Value {
         get async throws {
-            for try await value in channel.stream { return value }
+            do {
+                for try await value in channel.stream { return value }
+            } catch {
+                // A failure that comes after the cancellation, but before the caller has begun to wait, must not win.
+                try Task.checkCancellation()
+                throw error
+            }
             throw CancellationError()
         }
     }
