@@ -172,3 +172,28 @@ def test_a_signal_right_after_the_start_is_not_lost(server):
                 assert process.wait(timeout=20) == 0
             finally:
                 process.kill()
+
+
+def test_pages_have_the_operators_name_logo_and_colour(serve, tmp_path):
+    logo = tmp_path / "logo.svg"
+    logo.write_text('<svg xmlns="http://www.w3.org/2000/svg"/>')
+    server = serve({"brand": {"name": "Example Bank", "logo": str(logo), "colour": "#ffd400"}})
+    page = server.http.get(f"{server.issuer}/signin").text
+    assert "<span>Example Bank</span>" in page and '<img src="/assets/logo"' in page
+    assert server.http.get(f"{server.issuer}/assets/logo").text == logo.read_text()
+    assert "--brand: #ffd400; --on-brand: #000;" in server.http.get(f"{server.issuer}/assets/style.css").text
+
+
+def test_an_invitation_from_the_terminal_can_need_a_code(server):
+    server.command("user", "add", "ada")
+    invitation = json.loads(server.command("user", "invite", "ada", "--with-code", "--json").stdout)
+    headers = {"Authorization": f"Bearer {invitation['token']}"}
+    refusal = server.http.post(f"{server.issuer}/webauthn/register/options", json={}, headers=headers)
+    assert refusal.json()["reason"] == "code_required"
+    Passkey(server).register(f"{invitation['token']}~{invitation['code']}")
+
+
+def test_a_loopback_issuer_knows_the_ios_sample(server):
+    assert "ios:bundle-id:dev.latchkey.sample" in server.http.get(f"{server.issuer}/uaf/facets").text
+    passkey = Passkey(server).register(server.invite("ada")["token"])
+    assert passkey.sign_in("latchkey-sample", "openid account")["scope"] == "openid account"
