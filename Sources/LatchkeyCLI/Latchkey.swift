@@ -8,6 +8,9 @@ import LatchkeyCore
 
 @main
 enum Latchkey {
+    /// The one place for it: the packages and the examples' tag take it from `latchkey --version`.
+    private static let version = "1.0.0"
+
     private static let root = Command(
         name: "latchkey", summary: "Passwordless sign-in for native apps, bound to a device.",
         subcommands: [ServeCommand.command] + LoginCommands.all + OperatorCommands.all + DatabaseCommands.all + [
@@ -46,6 +49,7 @@ enum Latchkey {
                 Terminal.note(command.help(path: path))
                 exit(2)
             }
+            if word == "--version", path == root.name { return Terminal.result("\(root.name) \(version)") }
             guard ["--help", "-h", "help"].contains(word) else { throw UsageError("there is no command \(word)") }
             return Terminal.result(command.help(path: path))
         }
