@@ -1,2 +1,3 @@
 @_exported import LatchkeyCore
 @_exported import LatchkeyHTTPClient
+@_exported import LatchkeyUAF

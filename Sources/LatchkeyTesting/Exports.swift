@@ -1,1 +1,2 @@
 @_exported import LatchkeyKit
+@_exported import LatchkeySecurityKey

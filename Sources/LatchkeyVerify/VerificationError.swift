@@ -21,7 +21,7 @@ public struct VerificationError: Error, Sendable, CustomStringConvertible {
     public let code: Code
     public let reason: String
 
-    public init(_ code: Code, _ reason: String) {
+    package init(_ code: Code, _ reason: String) {
         self.code = code
         self.reason = reason
     }

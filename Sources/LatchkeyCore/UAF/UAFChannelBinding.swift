@@ -1,11 +1,11 @@
 /// What a client saw of its TLS connection. The authenticator signs it, so a server can tell that it was not relayed.
 public struct UAFChannelBinding: Sendable, Equatable {
     /// The `tls-server-end-point` hash of RFC 5929, in base64url.
-    public var serverEndPoint: String?
+    package var serverEndPoint: String?
     /// The server's DER certificate, in base64url.
-    public var tlsServerCertificate: String?
-    public var tlsUnique: String?
-    public var channelIDPublicKey: String?
+    package var tlsServerCertificate: String?
+    package var tlsUnique: String?
+    package var channelIDPublicKey: String?
 
     /// Pass the DER certificate that the server proved, or nil where there is none.
     public init(serverCertificate: [UInt8]? = nil) {

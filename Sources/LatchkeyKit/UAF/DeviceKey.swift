@@ -1,5 +1,3 @@
-@_exported import LatchkeyUAF
-
 /// How the app keeps a FIDO UAF key on this device, and how the user unlocks it.
 ///
 ///     let key = DeviceKey.pin(prompts)

@@ -22,7 +22,7 @@ public struct UAFPrompts: Sendable {
     /// Asked when several authenticators would do. They come best first, and the first is taken unless this is set.
     public var chooseAuthenticator: @Sendable ([UAFAuthenticatorInfo]) async throws -> AAID? = { $0.first?.traits.aaid }
     /// Called once the request has been accepted, and the operation is about to wait for the user.
-    public var willWaitForUser: @Sendable () async -> Void = {}
+    var willWaitForUser: @Sendable () async -> Void = {}
 
     public init() {}
 }

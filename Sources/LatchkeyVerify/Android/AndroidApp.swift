@@ -4,15 +4,18 @@ public struct AndroidApp: Sendable {
     /// SHA-256 digests of its signing certificates. The app must be signed with one of them.
     public var certificateDigests: [[UInt8]]
     public var policy: AndroidPolicy
-    /// The caller's own name for the app. It comes back in results, and is not checked.
-    public var clientID: String?
+    /// The server's client that lists the app. It comes back in results, and is not checked.
+    package var clientID: String?
 
-    public init(
-        packageName: String, certificateDigests: [[UInt8]], policy: AndroidPolicy = .init(), clientID: String? = nil
-    ) {
+    public init(packageName: String, certificateDigests: [[UInt8]], policy: AndroidPolicy = .init()) {
         self.packageName = packageName
         self.certificateDigests = certificateDigests
         self.policy = policy
+    }
+
+    package init(packageName: String, certificateDigests: [[UInt8]], policy: AndroidPolicy = .init(), clientID: String)
+    {
+        self.init(packageName: packageName, certificateDigests: certificateDigests, policy: policy)
         self.clientID = clientID
     }
 

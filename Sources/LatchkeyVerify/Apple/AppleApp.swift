@@ -16,15 +16,18 @@ public struct AppleApp: Sendable {
     public var appID: String
     public var environment: Environment
     public var policy: ApplePolicy
-    /// The caller's own name for the app. It comes back in results, and is not checked.
-    public var clientID: String?
+    /// The server's client that lists the app. It comes back in results, and is not checked.
+    package var clientID: String?
 
-    public init(
-        appID: String, environment: Environment = .production, policy: ApplePolicy = .init(), clientID: String? = nil
-    ) {
+    public init(appID: String, environment: Environment = .production, policy: ApplePolicy = .init()) {
         self.appID = appID
         self.environment = environment
         self.policy = policy
+    }
+
+    package init(appID: String, environment: Environment = .production, policy: ApplePolicy = .init(), clientID: String)
+    {
+        self.init(appID: appID, environment: environment, policy: policy)
         self.clientID = clientID
     }
 }

@@ -1,7 +1,6 @@
 /// Google's `decodeIntegrityToken`, called as a service account. Make one and keep it: it caches its access token.
 public final class PlayIntegrityService: Sendable {
-    /// Where Google decodes tokens.
-    public static let googleEndpoint = "https://playintegrity.googleapis.com"
+    package static let googleEndpoint = "https://playintegrity.googleapis.com"
 
     private static let scope = "https://www.googleapis.com/auth/playintegrity"
 
@@ -11,9 +10,14 @@ public final class PlayIntegrityService: Sendable {
     private let clock: any WallClock
 
     /// Takes the account's JSON key file. Throws `MalformedInput`.
-    public init(
-        serviceAccount: JSON, transport: any HTTPTransport, endpoint: String = googleEndpoint,
-        clock: any WallClock = SystemClock()
+    public convenience init(serviceAccount: JSON, transport: any HTTPTransport, clock: any WallClock = SystemClock())
+        throws
+    {
+        try self.init(serviceAccount: serviceAccount, transport: transport, endpoint: Self.googleEndpoint, clock: clock)
+    }
+
+    package init(
+        serviceAccount: JSON, transport: any HTTPTransport, endpoint: String, clock: any WallClock = SystemClock()
     ) throws {
         account = try GoogleServiceAccount(serviceAccount.requireObject("the service account's key"), scope: Self.scope)
         guard try URI(endpoint).isSecure else { throw MalformedInput("the Play Integrity endpoint must be https") }

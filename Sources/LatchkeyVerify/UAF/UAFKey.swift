@@ -34,7 +34,7 @@ public struct VerifiedUAFAssertion: Sendable {
     public let key: UAFKey
     public let metadata: UAFMetadata
     /// The bytes that arrived, for a receipt.
-    public let assertion: [UInt8]
+    package let assertion: [UInt8]
     /// Whether Android vouched, through the key attestation extension, that the key is in secure hardware.
     public internal(set) var hasAndroidKeyAttestation = false
 

@@ -40,7 +40,7 @@ public struct UAFRelyingParty: Sendable {
         policy = UAFPolicy(accepting: Self.aaids(of: models.values.filter { !$0.isRevoked }))
     }
 
-    public func metadata(for aaid: AAID) -> UAFMetadata? { models[aaid] }
+    package func metadata(for aaid: AAID) -> UAFMetadata? { models[aaid] }
 
     /// The body to serve at the AppID, as `application/fido.trusted-apps+json`. It lists every version.
     public var trustedFacetList: JSON {

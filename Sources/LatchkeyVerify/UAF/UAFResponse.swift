@@ -33,7 +33,7 @@ public struct UAFResponse: Sendable {
     /// The facet that the client names.
     public var facet: UAFFacet { UAFFacet(finalChallenge.facetID) }
     /// The text whose SHA-256 hash the assertions sign.
-    public var fcParams: String { finalChallenge.encoded }
+    package var fcParams: String { finalChallenge.encoded }
 
     /// The keys that the assertions name.
     public var keyNames: [UAFKeyName] { assertions.compactMap { try? $0.parsed.get().key } }
