@@ -27,7 +27,7 @@ public struct DeviceError: UserFacingError, Sendable, CustomStringConvertible {
         /// The device or its system version lacks what is needed.
         public static let unsupported = Code(rawValue: "unsupported")
         /// The app lacks an entitlement, an associated domain or a window.
-        public static let misconfigured = Code(rawValue: "misconfigured")
+        public static let invalidConfiguration = Code(rawValue: "invalid_configuration")
         /// Anything else. The reason has the system's own code.
         public static let failed = Code(rawValue: "failed")
     }

@@ -26,8 +26,8 @@
             if try !DeviceDefaults.usesSoftwareKeys(
                 issuer: issuer, isSimulator: isSimulator, hasSecureEnclave: SecureEnclave.isAvailable)
             {
-                let keys = SecureEnclaveKeyStore(storage: store)
-                (options.keyStore, options.attestation) = (keys, AppAttest(keys: keys, storage: store))
+                let keys = SecureEnclaveKeyStore(store: store)
+                (options.keyStore, options.attestation) = (keys, AppAttest(keys: keys, store: store))
             }
             options.languages = Locale.preferredLanguages
             try adjust(&options)

@@ -61,12 +61,12 @@ struct RulesTests {
     @Test func onlyAppAttestsOwnErrorsMeanALostKey() {
         let errors = [(SystemError.deviceCheck, 3), (SystemError.deviceCheck, 4), ("NSURLErrorDomain", 3)].map(
             SystemError.init)
-        #expect(errors.map(\.asAttestationError.code) == [.keyLost, .temporarilyUnavailable, .temporarilyUnavailable])
+        #expect(errors.map(\.asAttestationError.code) == [.keyLost, .unavailable, .unavailable])
     }
 
     @Test func deletingAttestedKeysSparesTheOthers() async throws {
         let storage = MemoryStateStore()
-        let bound = BoundKeys(keys: SoftwareKeyStore(storage: storage), storage: storage)
+        let bound = BoundKeys(keys: SoftwareKeyStore(store: storage), store: storage)
         _ = try await (bound.create("a"), bound.create("b"), bound.keys.createKey(named: "a"))
         try await bound.deleteAll()
         #expect(

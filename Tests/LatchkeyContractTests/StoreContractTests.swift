@@ -21,10 +21,10 @@ final class StoreContractTests: Sendable {
     private func stores(_ kind: String) -> (state: any StateStore, keys: any KeyStore) {
         #if canImport(Security)
             let keychain = KeychainStore(service: folder.path)
-            if kind == "apple" { return (keychain, SecureEnclaveKeyStore(storage: keychain)) }
+            if kind == "apple" { return (keychain, SecureEnclaveKeyStore(store: keychain)) }
         #endif
         let state: any StateStore = kind == "file" ? FileStateStore(folder: folder.path) : MemoryStateStore()
-        return (state, SoftwareKeyStore(storage: state))
+        return (state, SoftwareKeyStore(store: state))
     }
 
     @Test(arguments: kinds) func itemsAreReplacedAndRemoved(kind: String) async throws {

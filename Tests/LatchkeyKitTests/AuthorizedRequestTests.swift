@@ -46,7 +46,7 @@ struct AuthorizedRequestTests {
         fake.tampering.metadata = FakeProvider.dpop
         let store = MemoryStateStore()
         _ = try await fake.signIn(store: store)
-        let restored = try fake.client(store: store) { $0.keyStore = SoftwareKeyStore(storage: MemoryStateStore()) }
+        let restored = try fake.client(store: store) { $0.keyStore = SoftwareKeyStore(store: MemoryStateStore()) }
         #expect(await failure { try await restored.currentAccount()?.send(fake.orders) } == "signed_out")
     }
 

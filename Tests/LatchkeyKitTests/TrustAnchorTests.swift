@@ -40,7 +40,7 @@ struct TrustAnchorTests {
             .signed(by: keys[isForged ? 3 : by])
         }
         let anchor = try TrustAnchor(
-            entityID: #require(URL(string: Self.names[2])), jwks: Data(sets[2].json.serialized))
+            entityID: #require(URL(string: Self.names[2])), keys: sets[2].json)
         return await failure {
             try await anchor.check(Self.names[0], transport: federation, time: ProviderTime(clock: clock))
         }

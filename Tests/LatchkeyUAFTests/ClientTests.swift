@@ -120,8 +120,8 @@ struct ClientTests {
 
     @Test func biometricsGuardAKeyOnlyWhileTheyAreTheSame() async throws {
         let sensor = FakeBiometrics()
-        let keys = SoftwareKeyStore(storage: phone.keyStorage)
-        let client = phone.client([PlatformAuthenticator(verifier: sensor, keys: keys, storage: phone.storage)])
+        let keys = SoftwareKeyStore(store: phone.keyStorage)
+        let client = phone.client([PlatformAuthenticator(verifier: sensor, keys: keys, store: phone.storage)])
         let key = try await phone.signIn(phone.enrol(with: client), with: client)
         sensor.failure.withLock { $0 = .userNotResponsive }
         #expect(await outcome { try await phone.signIn(key, with: client) } == .userNotResponsive)

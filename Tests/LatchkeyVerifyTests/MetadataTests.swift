@@ -141,7 +141,7 @@ struct MetadataTests {
         try ceremony.addMetadata()
         let result = try ceremony.register()
         #expect(result.modelName == "Test Key")
-        #expect(result.attestation == AttestationTrust.none)
+        #expect(result.attestation == .absent)
     }
 }
 

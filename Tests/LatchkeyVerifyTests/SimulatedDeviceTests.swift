@@ -11,9 +11,9 @@ struct SimulatedDeviceTests {
         root = try await TestAttestationRoot.stored(in: storage)
     }
 
-    func iPhone() -> SimulatedIPhone { SimulatedIPhone(appID: "TEAM.app", root: root, storage: storage) }
+    func iPhone() -> SimulatedIPhone { SimulatedIPhone(appID: "TEAM.app", root: root, store: storage) }
     func android() -> SimulatedAndroidPhone {
-        SimulatedAndroidPhone(packageName: "app", certificateDigest: [7], root: root, storage: storage)
+        SimulatedAndroidPhone(packageName: "app", certificateDigest: [7], root: root, store: storage)
     }
 
     func challenge(_ nonce: String, _ tag: String) -> [UInt8] {

@@ -8,8 +8,8 @@ var prompts = UAFPrompts()
 prompts.secret = { _ in "739154" }
 prompts.confirmTransaction = { _ in true }
 let storage = MemoryStateStore()
-let pin = AppSecretAuthenticator(.pin, keys: SoftwareKeyStore(storage: storage), storage: storage)
-let client = UAFClient(authenticators: [pin], storage: storage, transport: SystemTransport(), prompts: prompts)
+let pin = AppSecretAuthenticator(.pin, keys: SoftwareKeyStore(store: storage), store: storage)
+let client = UAFClient(authenticators: [pin], store: storage, transport: SystemTransport(), prompts: prompts)
 let requester = XCallbackRequester(scheme: "bank", responders: ["org.example.client"])
 
 @MainActor

@@ -5,9 +5,9 @@
     public struct AppAttest: PlatformAttestation {
         private let bound: BoundKeys
 
-        /// `storage` lists the keys that were made, so that they can all be deleted.
-        public init(keys: any KeyStore, storage: any StateStore) {
-            bound = BoundKeys(keys: keys, storage: storage)
+        /// `store` lists the keys that were made, so that they can all be deleted.
+        public init(keys: any KeyStore, store: any StateStore) {
+            bound = BoundKeys(keys: keys, store: store)
         }
 
         public var isSupported: Bool { DCAppAttestService.shared.isSupported }

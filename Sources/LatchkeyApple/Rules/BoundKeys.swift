@@ -4,13 +4,13 @@ struct BoundKeys: Sendable {
     private static let version: Int64 = 1
 
     let keys: any KeyStore
-    let storage: any StateStore
+    let store: any StateStore
 
     /// The name is listed first, so that a crash leaves no key that nothing lists.
     func create(_ name: String) async throws -> any SigningKey {
-        try await storage.withLock(Self.itemName) {
+        try await store.withLock(Self.itemName) {
             let listed = try await names().filter { $0 != name } + [name]
-            try await storage.write(
+            try await store.write(
                 Self.itemName, JSON.Object(["version": Self.version, "names": listed]).json.serialized)
             return try await keys.createKey(named: "attested." + name)
         }
@@ -20,14 +20,14 @@ struct BoundKeys: Sendable {
     func delete(_ name: String) async throws { try await keys.deleteKey(named: "attested." + name) }
 
     func deleteAll() async throws {
-        try await storage.withLock(Self.itemName) {
+        try await store.withLock(Self.itemName) {
             for name in try await names() { try await delete(name) }
-            try await storage.write(Self.itemName, nil)
+            try await store.write(Self.itemName, nil)
         }
     }
 
     private func names() async throws -> [String] {
-        try await storage.readVersioned(Self.itemName, version: Self.version)?.optional("names", .list(of: .string))
+        try await store.readVersioned(Self.itemName, version: Self.version)?.optional("names", .list(of: .string))
             ?? []
     }
 }

@@ -11,14 +11,14 @@ struct SystemError: Sendable, CustomStringConvertible {
     private static let deviceCodes: [String: [Int: DeviceError.Code]] = [
         keychain: [
             -128: .cancelled, -25308: .deviceLocked, -25291: .deviceLocked, -25293: .notRecognised,
-            -34018: .misconfigured, -4: .unsupported,
+            -34018: .invalidConfiguration, -4: .unsupported,
         ],
         localAuthentication: [
             -1: .notRecognised, -2: .cancelled, -3: .cancelled, -4: .cancelled, -9: .cancelled, -5: .noScreenLock,
             -6: .biometricsDenied, -7: .biometricsNotEnrolled, -8: .biometricsLockedOut, -1004: .deviceLocked,
         ],
         passkeys: [1001: .cancelled, 1005: .deviceLocked, 1006: .alreadyRegistered, 1010: .unsupported],
-        browser: [1: .cancelled, 2: .misconfigured, 3: .misconfigured],
+        browser: [1: .cancelled, 2: .invalidConfiguration, 3: .invalidConfiguration],
         tokens: [-4: .cancelled, -5: .notRecognised, -9: .deviceLocked],
     ]
 
@@ -36,7 +36,7 @@ struct SystemError: Sendable, CustomStringConvertible {
     var asAttestationError: PlatformAttestationError {
         let known: [Int: PlatformAttestationError.Code] = [0: .keyLost, 1: .unsupported, 2: .keyLost, 3: .keyLost]
         return PlatformAttestationError(
-            (domain == Self.deviceCheck ? known[code] : nil) ?? .temporarilyUnavailable, "App Attest failed: \(self)")
+            (domain == Self.deviceCheck ? known[code] : nil) ?? .unavailable, "App Attest failed: \(self)")
     }
 
     var asSecurityKeyError: SecurityKeyError {

@@ -26,7 +26,7 @@
             session.prefersEphemeralWebBrowserSession = isPrivate
             defer { session.cancel() }
             if !session.start() {
-                answer.finish(.failure(DeviceError(.misconfigured, "the browser sheet could not be shown")))
+                answer.finish(.failure(DeviceError(.invalidConfiguration, "the browser sheet could not be shown")))
             }
             return try await answer.value
         }

@@ -38,20 +38,20 @@
 
         private static let version: Int64 = 1
 
-        private let storage: any StateStore
+        private let store: any StateStore
         private let unlock: Unlock
         private let context: @Sendable () -> UserCheck
 
         /// `reason` is shown in the system's prompt.
         public init(
-            storage: any StateStore, unlockedBy unlock: Unlock = .nothing,
+            store: any StateStore, unlockedBy unlock: Unlock = .nothing,
             reason: String = UserMessage.confirmIdentity.text()
         ) {
-            self.init(storage: storage, unlock: unlock) { UserCheck(reason: reason) }
+            self.init(store: store, unlock: unlock) { UserCheck(reason: reason) }
         }
 
-        init(storage: any StateStore, unlock: Unlock, context: @escaping @Sendable () -> UserCheck) {
-            self.storage = storage
+        init(store: any StateStore, unlock: Unlock, context: @escaping @Sendable () -> UserCheck) {
+            self.store = store
             self.unlock = unlock
             self.context = context
         }
@@ -64,21 +64,21 @@
             }
             // Making the key would fail too, but without saying whether a passcode or a face is missing.
             if let policy = unlock.policy { try UserCheck(reason: "").requireAvailable(policy) }
-            _ = try await storage.readVersioned("enclave." + name, version: Self.version)
+            _ = try await store.readVersioned("enclave." + name, version: Self.version)
             let (handle, spki) = try await UserCheck(reason: "").run("make a key") { [unlock] _ in
                 try await DeviceQueue().run { try Self.generate(unlock) }
             }
             let item = JSON.Object(["version": Self.version, "handle": handle.base64URL, "public_key": spki.base64URL])
-            try await storage.write("enclave." + name, item.json.serialized)
+            try await store.write("enclave." + name, item.json.serialized)
             return try key(in: item)
         }
 
         public func key(named name: String) async throws -> (any SigningKey)? {
-            try await storage.readVersioned("enclave." + name, version: Self.version).map(key(in:))
+            try await store.readVersioned("enclave." + name, version: Self.version).map(key(in:))
         }
 
         public func deleteKey(named name: String) async throws {
-            try await storage.write("enclave." + name, nil)
+            try await store.write("enclave." + name, nil)
         }
 
         private func key(in item: JSON.Object) throws -> Key {

@@ -49,8 +49,8 @@
         }
 
         /// Keys that the Secure Enclave itself unlocks only for these biometrics.
-        public func keys(in storage: any StateStore) -> SecureEnclaveKeyStore {
-            SecureEnclaveKeyStore(storage: storage, unlock: .biometrics) { [self] in
+        public func keys(in store: any StateStore) -> SecureEnclaveKeyStore {
+            SecureEnclaveKeyStore(store: store, unlock: .biometrics) { [self] in
                 guard let last = passed.withLock({ $0.take() }), .now - last.time < .seconds(10) else {
                     return UserCheck(reason: reason)
                 }

@@ -8,8 +8,8 @@
             DeviceKey(prompts: prompts) { storage in
                 let biometrics = Biometrics(reason: reason)
                 let keys: any KeyStore =
-                    storage.keys.isHardwareBacked ? biometrics.keys(in: storage.state) : storage.keys
-                return [PlatformAuthenticator(verifier: biometrics, keys: keys, storage: storage.state)]
+                    storage.keys.isHardwareBacked ? biometrics.keys(in: storage.store) : storage.keys
+                return [PlatformAuthenticator(verifier: biometrics, keys: keys, store: storage.store)]
             }
         }
     }

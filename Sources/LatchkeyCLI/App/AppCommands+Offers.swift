@@ -144,7 +144,8 @@ extension PhoneOffer {
     fileprivate var facts: JSON.Object {
         JSON.Object([
             "id": id, "type": kind.rawValue, "usernames": usernames, "asker": asker, "text": text, "browser": browser,
-            "address": address, "authorization_details": details.unlessEmpty, "expires_at": expiresAt?.unixSeconds,
+            "address": address, "authorization_details": authorizationDetails.unlessEmpty,
+            "expires_at": expiresAt?.unixSeconds,
         ])
     }
 }

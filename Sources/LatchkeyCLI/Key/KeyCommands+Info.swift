@@ -21,7 +21,7 @@ extension KeyCommands {
             ($0.info, $0.info.hasPIN ? try await $0.pinAttemptsLeft() : nil)
         }
         let options = info.options.sorted { $0.key < $1.key }
-        let aaguid = [0..<4, 4..<6, 6..<8, 8..<10, 10..<16].map { info.aaguid[$0].hex }.joined(separator: "-")
+        let aaguid = info.aaguid.uuidString.lowercased()
         let json = JSON.Object([
             "device": device.address, "versions": info.versions, "aaguid": aaguid, "extensions": info.extensions,
             "options": options.reduce(into: JSON.Object()) { $0[$1.key] = .bool($1.value) },

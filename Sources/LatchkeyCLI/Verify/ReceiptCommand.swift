@@ -29,7 +29,7 @@ extension VerifyCommands {
             findings.add("authorization_details", "Details (not shown to the user)", receipt.authorizationDetails)
             findings.add("device_id", "Device", receipt.deviceID)
             findings.add("attestation", "Attestation", receipt.attestation)
-            findings.add("public_key", "Device's key", receipt.publicKey.base64URL)
+            findings.add("public_key", "Device's key", receipt.publicKey.spki.base64URL)
         }
     }
 }

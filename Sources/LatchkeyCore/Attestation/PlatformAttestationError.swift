@@ -12,7 +12,7 @@ public struct PlatformAttestationError: Error, Sendable, CustomStringConvertible
         /// The hardware key cannot be used any more, as after a restore or on a new phone. Enrol a new one.
         public static let keyLost = Code(rawValue: "key_lost")
         /// The vendor's service is out of reach, or the device has run out of attestation keys. Try again later.
-        public static let temporarilyUnavailable = Code(rawValue: "temporarily_unavailable")
+        public static let unavailable = Code(rawValue: "unavailable")
     }
 
     public let code: Code

@@ -1,25 +1,25 @@
 /// Keys kept as items of a `StateStore`. Whoever can read that store can copy them.
 public struct SoftwareKeyStore: KeyStore {
-    private let storage: any StateStore
+    private let store: any StateStore
 
-    public init(storage: any StateStore) {
-        self.storage = storage
+    public init(store: any StateStore) {
+        self.store = store
     }
 
     public var isHardwareBacked: Bool { false }
 
     public func createKey(named name: String) async throws -> any SigningKey {
         let key = try PrivateKey(generating: .p256)
-        try await storage.write("key." + name, key.pkcs8())
+        try await store.write("key." + name, key.pkcs8())
         return key
     }
 
     public func key(named name: String) async throws -> (any SigningKey)? {
-        try await storage.read("key." + name).map(PrivateKey.init(pkcs8:))
+        try await store.read("key." + name).map(PrivateKey.init(pkcs8:))
     }
 
     public func deleteKey(named name: String) async throws {
-        try await storage.write("key." + name, nil)
+        try await store.write("key." + name, nil)
     }
 }
 

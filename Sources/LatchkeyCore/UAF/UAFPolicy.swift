@@ -17,7 +17,11 @@ public struct UAFPolicy: Sendable, Equatable {
     /// Reads the protocol's `Policy` dictionary, as an operator writes it.
     ///
     /// It refuses a member that is not known, and the combinations of members that the protocol forbids.
-    public init(json: JSON.Object) throws {
+    public init(json: JSON) throws {
+        try self.init(json: json.requireObject("the policy"))
+    }
+
+    package init(json: JSON.Object) throws {
         try json.refuseMembers(otherThan: ["accepted", "disallowed"])
         try self.init(json, reading: MatchCriteria.init(strictly:))
     }

@@ -79,7 +79,7 @@ final class AppInstance: Sendable {
         let now = endpoints.time.clock.now.unixSeconds
         record.enrolments.removeAll { abs(now - $0) >= Self.enrolmentLimit.seconds }
         guard record.enrolments.count < Self.enrolmentLimit.count else {
-            throw PlatformAttestationError(.temporarilyUnavailable, "this device has been attested too often of late")
+            throw PlatformAttestationError(.unavailable, "this device has been attested too often of late")
         }
         try await trustAnchor?.check(endpoints.issuer, transport: endpoints.transport, time: endpoints.time)
         let nonce = try await endpoints.nonce()
@@ -92,7 +92,7 @@ final class AppInstance: Sendable {
         let attestation: KeyAttestation
         do {
             attestation = try await platform.attestHardwareKey(tag: tag, challenge: challenge)
-        } catch let error as PlatformAttestationError where error.code == .temporarilyUnavailable {
+        } catch let error as PlatformAttestationError where error.code == .unavailable {
             (record.tag, record.enrolments) = (tag, record.enrolments.dropLast())
             try await save(record)
             throw error

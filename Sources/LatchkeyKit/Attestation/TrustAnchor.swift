@@ -6,11 +6,11 @@ public struct TrustAnchor: Sendable {
     private let entityID: String
     private let keys: JWKSet
 
-    /// `jwks` is the anchor's JWK Set, shipped with the app.
-    public init(entityID: URL, jwks: Data) throws {
+    /// `keys` is the anchor's JWK Set, shipped with the app.
+    public init(entityID: URL, keys: JSON) throws {
         self.entityID = entityID.absoluteString
-        keys = try LatchkeyError.reading("the anchor's keys", as: .invalidConfiguration) {
-            try JWKSet(json: JSON.Object(parsing: jwks))
+        self.keys = try LatchkeyError.reading("the anchor's keys", as: .invalidConfiguration) {
+            try JWKSet(json: keys.requireObject("the key set"))
         }
     }
 

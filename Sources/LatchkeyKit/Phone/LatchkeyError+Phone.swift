@@ -6,7 +6,7 @@ extension LatchkeyError.Code {
     /// The link has been used, or the operation answered, here or on another device.
     public static let alreadyUsed = Self(rawValue: "already_used")
     /// Whoever asked has withdrawn the operation.
-    public static let withdrawn = Self(rawValue: "cancelled")
+    public static let withdrawn = Self(rawValue: "withdrawn")
     /// The invitation needs the code that was delivered separately, and it is missing or wrong.
     public static let wrongCode = Self(rawValue: "wrong_code")
     /// The number is not the one that the browser shows, and that sign-in has ended.

@@ -8,7 +8,7 @@ public struct PhoneStatus: Sendable {
     /// The accounts that the server has on this device, but whose key is gone, as after a change of biometrics.
     public internal(set) var usernamesToEnrolAgain: [String] = []
     /// False also after the push service has called the address dead.
-    public internal(set) var hasPushAddress = false
+    public internal(set) var hasPushDestination = false
 
     /// No account can be used until the user has enrolled.
     public var needsEnrolment: Bool { usernames.isEmpty }
@@ -130,7 +130,7 @@ extension PhoneClient {
         return PhoneStatus(
             deviceID: record?.deviceID, name: record?.name, usernames: accounts.filter(hasKey).map(\.username),
             usernamesToEnrolAgain: accounts.filter { !hasKey($0) }.map(\.username),
-            hasPushAddress: record?.pushService != nil)
+            hasPushDestination: record?.pushService != nil)
     }
 
     /// An enrolment may have held the lock since the server spoke, so it is asked again.

@@ -49,8 +49,8 @@ public struct PhoneOffer: Sendable, CustomReflectable {
     public var address: String? { operation.address }
     /// What an approval signs. Show it whole and unchanged.
     public var text: String? { operation.text }
-    /// The back end's `authorization_details`. The user confirms only `text`.
-    public var details: [JSON] { operation.details ?? [] }
+    /// What the back end added to its request. The user confirms only `text`.
+    public var authorizationDetails: [JSON] { operation.details ?? [] }
     /// Whether `enrol` needs a code that was delivered separately.
     public var needsCode: Bool { operation.needsCode }
 

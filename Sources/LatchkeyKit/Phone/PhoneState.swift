@@ -15,7 +15,7 @@ struct PhoneState: Sendable {
 
     init(client: LatchkeyClient) {
         store = client.sessions.store
-        keys = client.options.keyStore ?? SoftwareKeyStore(storage: store)
+        keys = client.options.keyStore ?? SoftwareKeyStore(store: store)
         name = "phone." + client.deviceSlot
     }
 

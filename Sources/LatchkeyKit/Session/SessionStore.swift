@@ -13,7 +13,7 @@ final class SessionStore: Sendable {
     init(slot: String, store: any StateStore, keys: (any KeyStore)?, instance: AppInstance?) {
         self.instance = instance
         self.store = store
-        self.keys = keys ?? SoftwareKeyStore(storage: store)
+        self.keys = keys ?? SoftwareKeyStore(store: store)
         name = "session." + slot
         keyName = "dpop." + slot
     }

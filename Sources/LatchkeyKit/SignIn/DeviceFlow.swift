@@ -1,5 +1,5 @@
 /// What to show a user who is to finish signing in on another device.
-public struct DevicePrompt: Sendable {
+public struct DeviceCodePrompt: Sendable {
     /// The code to type, or to compare with the one on the page.
     public let userCode: String
     /// The page at which to type it.
@@ -16,7 +16,7 @@ struct DeviceFlow {
 
     let attempt: SignInAttempt
 
-    func run(show: (DevicePrompt) async throws -> Void) async throws -> SignInMethod.Outcome {
+    func run(show: (DeviceCodePrompt) async throws -> Void) async throws -> SignInMethod.Outcome {
         let response = try await attempt.provider.post(attempt.parameters, to: .deviceAuthorization, key: attempt.key)
         let (code, interval, prompt) = try response.read("the device authorization") { reply in
             try (reply.require("device_code", .string), reply.optional("interval", .lifetime) ?? 5, self.prompt(reply))
@@ -26,11 +26,11 @@ struct DeviceFlow {
         return SignInMethod.Outcome(reply: reply, nonce: nil)
     }
 
-    private func prompt(_ reply: JSON.Object) throws -> DevicePrompt {
+    private func prompt(_ reply: JSON.Object) throws -> DeviceCodePrompt {
         let page = JSON.Shape<URL>("an https URL") { json in
             json.string.flatMap { (try? URI($0))?.isSecure == true ? URL(string: $0) : nil }
         }
-        return try DevicePrompt(
+        return try DeviceCodePrompt(
             userCode: reply.require("user_code", .string),
             // The second spelling is Google's.
             url: reply.optional("verification_url", page) ?? reply.require("verification_uri", page),

@@ -29,7 +29,7 @@ public struct SignInMethod: Sendable {
     }
 
     /// The device grant (RFC 8628): the user finishes on another device. `show` should return once the prompt is up.
-    public static func deviceCode(_ show: @escaping @Sendable (DevicePrompt) async throws -> Void) -> SignInMethod {
+    public static func deviceCode(_ show: @escaping @Sendable (DeviceCodePrompt) async throws -> Void) -> SignInMethod {
         SignInMethod { try await DeviceFlow(attempt: $0).run(show: show) }
     }
 }

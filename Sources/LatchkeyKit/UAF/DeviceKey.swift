@@ -10,7 +10,7 @@ public struct DeviceKey: Sendable {
     /// Where the authenticators of one issuer and client keep their state.
     public struct Storage: Sendable {
         public let keys: any KeyStore
-        public let state: any StateStore
+        public let store: any StateStore
         public let clock: any WallClock
     }
 
@@ -32,12 +32,12 @@ public struct DeviceKey: Sendable {
     /// Unlocked by a PIN or a password, as the policy says.
     public static func secret(_ policy: SecretPolicy, _ prompts: UAFPrompts) -> DeviceKey {
         DeviceKey(prompts: prompts) {
-            [AppSecretAuthenticator(policy, keys: $0.keys, storage: $0.state, clock: $0.clock)]
+            [AppSecretAuthenticator(policy, keys: $0.keys, store: $0.store, clock: $0.clock)]
         }
     }
 
     /// Unlocked by the device's biometrics.
     public static func biometrics(_ verifier: any UserVerifier, _ prompts: UAFPrompts = UAFPrompts()) -> DeviceKey {
-        DeviceKey(prompts: prompts) { [PlatformAuthenticator(verifier: verifier, keys: $0.keys, storage: $0.state)] }
+        DeviceKey(prompts: prompts) { [PlatformAuthenticator(verifier: verifier, keys: $0.keys, store: $0.store)] }
     }
 }

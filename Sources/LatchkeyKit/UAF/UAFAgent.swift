@@ -8,10 +8,10 @@ struct UAFAgent: Sendable {
         let (store, options) = (client.sessions.store, client.options)
         let state = PrefixedStore(prefix: client.deviceSlot + ".", store: store)
         let storage = DeviceKey.Storage(
-            keys: options.keyStore ?? SoftwareKeyStore(storage: store), state: state, clock: options.clock)
+            keys: options.keyStore ?? SoftwareKeyStore(store: store), store: state, clock: options.clock)
         self.client = client
         uaf = UAFClient(
-            authenticators: key.authenticators(storage), storage: state, transport: options.transport,
+            authenticators: key.authenticators(storage), store: state, transport: options.transport,
             prompts: key.prompts, clock: options.clock)
         caller = UAFCaller(key.facet ?? Self.bundleFacet ?? UAFFacet(client.provider.issuer.origin ?? ""))
     }

@@ -6,7 +6,7 @@ extension SecurityKey {
         /// The extensions that the key knows, by their CTAP names.
         public let extensions: [String]
         /// Names the model. Zeros for a U2F key.
-        public let aaguid: [UInt8]
+        public let aaguid: UUID
         /// CTAP's options. For most, absent means unsupported and false means not set up.
         public internal(set) var options: [String: Bool]
         /// Empty if the key does not say.
@@ -48,7 +48,7 @@ extension SecurityKey {
         init(_ reply: CBOR) throws {
             versions = try reply.field(1, \.texts)
             extensions = try reply.optionalField(2, \.texts) ?? []
-            aaguid = try reply.field(3) { $0.bytes?.count == 16 ? $0.bytes : nil }
+            aaguid = try UUID(aaguid: reply.field(3) { $0.bytes?.count == 16 ? $0.bytes : nil })
             options = try (reply.optionalField(4, \.map) ?? [:]).reduce(into: [:]) { options, entry in
                 if let name = entry.key.text { options[name] = entry.value.bool }
             }

@@ -23,7 +23,7 @@ extension SecurityKey {
         let certificate = try DER(from: &reader).encoded
         let signature = try DER(from: &reader).encoded
         let credential = AuthenticatorData.Credential(
-            aaguid: info.aaguid, id: id, publicKey: key.cose(algorithm: .es256))
+            aaguid: withUnsafeBytes(of: info.aaguid.uuid) { Array($0) }, id: id, publicKey: key.cose(algorithm: .es256))
         let data = AuthenticatorData(rpIDHash: rpIDHash, flags: .userPresent, signCount: 0, credential: credential)
         return [
             1: "fido-u2f", 2: .bytes(data.encoded),

@@ -8,7 +8,7 @@ final class KeyCeremony: Sendable {
     private struct Question: Sendable {
         let request: KeyPrompts.PINRequest
         let isForNewPIN: Bool
-        let model: [UInt8]
+        let model: UUID
     }
 
     private let transport: any SecurityKeyTransport

@@ -42,11 +42,11 @@ public final class SimulatedAndroidPhone: PlatformAttestation {
     /// Give each device a store of its own. With one that lasts, the device outlives the process.
     public init(
         packageName: String, certificateDigest: [UInt8], root: TestAttestationRoot,
-        storage: any StateStore = MemoryStateStore(), clock: any WallClock = SystemClock()
+        store: any StateStore = MemoryStateStore(), clock: any WallClock = SystemClock()
     ) {
         self.root = root
         self.clock = clock
-        keystore = SimulatedKeystore(storage: storage)
+        keystore = SimulatedKeystore(store: store)
         currentTraits = Locked(Traits(packageName: packageName, certificateDigest: certificateDigest))
     }
 

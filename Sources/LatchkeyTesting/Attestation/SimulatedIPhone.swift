@@ -30,12 +30,12 @@ public final class SimulatedIPhone: PlatformAttestation {
 
     /// Give each device a store of its own. With one that lasts, the device outlives the process.
     public init(
-        appID: String, root: TestAttestationRoot, storage: any StateStore = MemoryStateStore(),
+        appID: String, root: TestAttestationRoot, store: any StateStore = MemoryStateStore(),
         clock: any WallClock = SystemClock()
     ) {
         self.root = root
         self.clock = clock
-        keystore = SimulatedKeystore(storage: storage)
+        keystore = SimulatedKeystore(store: store)
         currentTraits = Locked(Traits(appID: appID))
     }
 

@@ -2,7 +2,7 @@
 struct SimulatedKeystore: Sendable {
     private static let itemName = "simulated-device"
 
-    let storage: any StateStore
+    let store: any StateStore
 
     func key(_ name: String) async throws -> PrivateKey? {
         try await update { try $0.optional("key." + name, .bytes).map(PrivateKey.init(pkcs8:)) }
@@ -46,7 +46,7 @@ struct SimulatedKeystore: Sendable {
 
     private func update<Result: Sendable>(_ body: @Sendable (inout JSON.Object) throws -> Result) async throws -> Result
     {
-        try await storage.updateRecord(Self.itemName, body)
+        try await store.updateRecord(Self.itemName, body)
     }
 }
 

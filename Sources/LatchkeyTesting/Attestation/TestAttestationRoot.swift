@@ -18,8 +18,8 @@ public struct TestAttestationRoot: Sendable {
     }
 
     /// The root that this store holds, which is made on first use.
-    public static func stored(in storage: any StateStore) async throws -> TestAttestationRoot {
-        try await storage.updateRecord(itemName) { record in
+    public static func stored(in store: any StateStore) async throws -> TestAttestationRoot {
+        try await store.updateRecord(itemName) { record in
             if record["key"] == nil {
                 let issuer = try Self().issuer
                 record["key"] = try issuer.key.pkcs8().base64URL.json

@@ -21,13 +21,13 @@ public struct AppSecretAuthenticator: UAFAuthenticator {
 
     /// Pass an `aaid` of your own together with its metadata on the server. Keys belong to the AAID that made them.
     public init(
-        _ policy: SecretPolicy, keys: any KeyStore, storage: any StateStore, aaid: AAID? = nil,
+        _ policy: SecretPolicy, keys: any KeyStore, store: any StateStore, aaid: AAID? = nil,
         clock: any WallClock = SystemClock()
     ) {
         let model: BuiltInUAFModel = policy.isPIN ? .pin : .password
         self.policy = policy
         self.clock = clock
-        vault = KeyVault(model, aaid: aaid, keys: keys, storage: storage)
+        vault = KeyVault(model, aaid: aaid, keys: keys, store: store)
         label = UAFAuthenticatorInfo.Label(
             title: model.title, description: "A \(policy.isPIN ? "PIN" : "password") that you choose for this app")
     }

@@ -7,13 +7,13 @@ struct KeyVault: Sendable {
     let item: StoredItem<Keyring>
     private let keys: any KeyStore
 
-    init(_ model: BuiltInUAFModel, aaid: AAID?, keys: any KeyStore, storage: any StateStore) {
+    init(_ model: BuiltInUAFModel, aaid: AAID?, keys: any KeyStore, store: any StateStore) {
         var traits = model.traits(isHardwareBacked: keys.isHardwareBacked)
         traits.aaid = aaid ?? traits.aaid
         self.traits = traits
         self.keys = keys
         // The kind is in the name, so that two authenticators given one AAID cannot unlock each other's keys.
-        item = StoredItem(name: "uaf.\(model.rawValue)-\(traits.aaid.canonical.filter { $0 != "#" })", storage: storage)
+        item = StoredItem(name: "uaf.\(model.rawValue)-\(traits.aaid.canonical.filter { $0 != "#" })", store: store)
     }
 
     func registrations(appID: String) async throws -> [UAFRegistration] {

@@ -21,9 +21,9 @@ public struct PlatformAuthenticator: UAFAuthenticator {
     private let vault: KeyVault
 
     /// Pass an `aaid` of your own together with its metadata on the server. Keys belong to the AAID that made them.
-    public init(verifier: any UserVerifier, keys: any KeyStore, storage: any StateStore, aaid: AAID? = nil) {
+    public init(verifier: any UserVerifier, keys: any KeyStore, store: any StateStore, aaid: AAID? = nil) {
         self.verifier = verifier
-        vault = KeyVault(.platform, aaid: aaid, keys: keys, storage: storage)
+        vault = KeyVault(.platform, aaid: aaid, keys: keys, store: store)
     }
 
     /// Deletes every key, without telling any server.

@@ -11,10 +11,10 @@ struct StoredItem<Record: StoredRecord>: Sendable {
     private static var version: Int64 { 1 }
 
     let name: String
-    let storage: any StateStore
+    let store: any StateStore
 
     func read() async throws -> Record {
-        guard let bytes = try await storage.read(name) else { return Record() }
+        guard let bytes = try await store.read(name) else { return Record() }
         do {
             let json = try JSON.Object(parsing: bytes)
             guard try json.require("version", .integer) == Self.version else {
@@ -28,13 +28,13 @@ struct StoredItem<Record: StoredRecord>: Sendable {
 
     /// Only for use inside `locked`.
     func write(_ record: Record) async throws {
-        try await storage.write(
+        try await store.write(
             name, record.json.map { JSON.Object(["version": Self.version]).merging($0).json.serialized })
     }
 
     /// Runs `body` on the present record, while no other task or process can change it.
     func locked<Result: Sendable>(_ body: @Sendable (inout Record) async throws -> Result) async throws -> Result {
-        try await storage.withLock(name) {
+        try await store.withLock(name) {
             var record = try await read()
             return try await body(&record)
         }

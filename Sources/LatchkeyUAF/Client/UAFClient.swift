@@ -1,7 +1,7 @@
 /// A FIDO UAF client: it authorises the caller, matches the server's policy and drives the authenticators.
 ///
-///     let pin = AppSecretAuthenticator(.pin, keys: keyStore, storage: storage)
-///     let client = UAFClient(authenticators: [pin], storage: storage, transport: transport, prompts: prompts)
+///     let pin = AppSecretAuthenticator(.pin, keys: keyStore, store: store)
+///     let client = UAFClient(authenticators: [pin], store: store, transport: transport, prompts: prompts)
 ///     let response = try await client.processUAFOperation(request, from: UAFCaller(.iOS(bundleID: bundleID)))
 ///     // Once the server has answered:
 ///     try await client.notifyUAFResult(status, for: response)
@@ -15,18 +15,18 @@ public struct UAFClient: Sendable {
     public var prompts: UAFPrompts
 
     let unsettled: UnsettledResponses
-    private let storage: any StateStore
+    private let store: any StateStore
     private let facets: FacetAuthority
 
     /// `transport` fetches trusted facet lists, so it must add no credentials.
     public init(
-        authenticators: [any UAFAuthenticator], storage: any StateStore, transport: any HTTPTransport,
+        authenticators: [any UAFAuthenticator], store: any StateStore, transport: any HTTPTransport,
         prompts: UAFPrompts, clock: any WallClock = SystemClock()
     ) {
         self.authenticators = authenticators
         self.prompts = prompts
-        self.storage = storage
-        unsettled = UnsettledResponses(storage: storage)
+        self.store = store
+        unsettled = UnsettledResponses(store: store)
         facets = FacetAuthority(transport: transport, clock: clock)
     }
 
@@ -45,12 +45,12 @@ public struct UAFClient: Sendable {
 
     /// Whether callers may learn which authenticators there are (Application API, 5.6).
     public func isDiscoverable() async throws -> Bool {
-        try await UAFError.catching { try await storage.read(Self.optOutItem) == nil }
+        try await UAFError.catching { try await store.read(Self.optOutItem) == nil }
     }
 
     /// Records the user's choice, for good.
     public func setDiscoverable(_ isDiscoverable: Bool) async throws {
-        try await UAFError.catching { try await storage.write(Self.optOutItem, isDiscoverable ? nil : [1]) }
+        try await UAFError.catching { try await store.write(Self.optOutItem, isDiscoverable ? nil : [1]) }
     }
 
     /// Returns if the message could be processed, and asks the user nothing.

@@ -34,8 +34,8 @@ struct UnsettledResponses: Sendable {
     private static let capacity = 32
     private let item: StoredItem<Record>
 
-    init(storage: any StateStore) {
-        item = StoredItem(name: "uaf.responses", storage: storage)
+    init(store: any StateStore) {
+        item = StoredItem(name: "uaf.responses", store: store)
     }
 
     func add(_ response: UAFMessage, _ operation: UAFOperation, appID: String, keys: [UAFKeyName]) async throws {

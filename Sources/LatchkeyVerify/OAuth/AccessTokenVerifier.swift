@@ -38,7 +38,7 @@ public final class AccessTokenVerifier: Sendable {
     ///   - maximumAge: How long ago the user may have signed in.
     public func verify(
         _ request: HTTPRequest, scopes: [Scope] = [], acrValues: [String] = [], maximumAge: Duration? = nil
-    ) async throws(AccessTokenError) -> AccessToken {
+    ) async throws(AccessTokenError) -> VerifiedAccessToken {
         guard let presented = try PresentedToken(headers: request.headers) else {
             throw AccessTokenError(.missingToken, "the request has no access token")
         }
@@ -67,10 +67,11 @@ public final class AccessTokenVerifier: Sendable {
         return token
     }
 
-    private func token(_ presented: PresentedToken, at now: Int64) async throws(AccessTokenError) -> AccessToken {
+    private func token(_ presented: PresentedToken, at now: Int64) async throws(AccessTokenError) -> VerifiedAccessToken
+    {
         do {
             let jwt = try UnverifiedJWT(presented.value)
-            let token = try AccessToken(
+            let token = try VerifiedAccessToken(
                 jwt, claims: await keys.claims(of: jwt), issuer: issuer, at: now, leeway: Self.leeway)
             try token.requireAudience(audience)
             return token

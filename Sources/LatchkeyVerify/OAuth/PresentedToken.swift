@@ -20,7 +20,7 @@ package struct PresentedToken: Sendable {
 
     /// Checks that a bound token comes with a proof by its key, and returns that proof (RFC 9449 section 7).
     package func proof(
-        for token: AccessToken, headers: HTTPHeaders, method: String, url: String, at now: Int64
+        for token: VerifiedAccessToken, headers: HTTPHeaders, method: String, url: String, at now: Int64
     ) throws(AccessTokenError) -> DPoPProof? {
         guard usesDPoP == (token.keyThumbprint != nil) else {
             let advice =

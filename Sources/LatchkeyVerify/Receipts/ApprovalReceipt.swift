@@ -15,8 +15,8 @@ public struct ApprovalReceipt: Sendable {
     public let authorizationDetails: JSON?
     /// When the server got the device's answer.
     public let approvedAt: Date
-    /// The device's key, as a DER SubjectPublicKeyInfo. That it is the user's is the server's word.
-    public let publicKey: [UInt8]
+    /// The device's key. That it is the user's is the server's word.
+    public let publicKey: PublicKey
     /// How the app that holds the key was attested: `app_attest`, `tee`, `strongbox` or `none`.
     public let attestation: String
     package let issuer: String
@@ -48,7 +48,7 @@ public struct ApprovalReceipt: Sendable {
         requestID = try claims.require("auth_req_id", .string)
         authorizationDetails = claims["authorization_details"]
         approvedAt = try Date(unixSeconds: claims.require("auth_time", .numericDate))
-        publicKey = try claims.require("public_key", .bytes)
+        publicKey = try PublicKey(spki: claims.require("public_key", .bytes))
         attestation = try claims.require("attestation", .string)
         issuer = try claims.require("iss", .string)
         clientID = try claims.require("aud", .string)
@@ -56,7 +56,7 @@ public struct ApprovalReceipt: Sendable {
 
         let assertion = try UAFAssertion(decoding: claims.require("assertion", .bytes))
         let finalChallenge = try FinalChallenge(encoded: claims.require("fc_params", .string))
-        try assertion.checkSignature(by: PublicKey(spki: publicKey))
+        try assertion.checkSignature(by: publicKey)
         try assertion.checkHash(of: finalChallenge)
         try check(
             (try? [UInt8](anyBase64: finalChallenge.challenge)) == Self.challenge(requestID: requestID),

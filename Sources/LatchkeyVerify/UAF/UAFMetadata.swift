@@ -21,7 +21,11 @@ public struct UAFMetadata: Sendable {
     }
 
     /// Reads a statement in the numeric form or in schema 3, or a Metadata Service entry that holds one.
-    public init(json: JSON.Object) throws {
+    public init(json: JSON) throws {
+        try self.init(json: json.requireObject("the metadata statement"))
+    }
+
+    package init(json: JSON.Object) throws {
         let statement = try json.optional("metadataStatement", .object) ?? json
         let ways = try Self.waysToUnlock(in: statement)
         traits = try Self.traits(in: statement, userVerification: Self.flags(for: ways))

@@ -42,9 +42,5 @@ struct AttestationObject {
 
 extension AuthenticatorData.Credential {
     /// The AAGUID as a UUID.
-    package var model: UUID {
-        var uuid: uuid_t = (0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-        withUnsafeMutableBytes(of: &uuid) { $0.copyBytes(from: aaguid.prefix(16)) }
-        return UUID(uuid: uuid)
-    }
+    package var model: UUID { UUID(aaguid: aaguid) }
 }

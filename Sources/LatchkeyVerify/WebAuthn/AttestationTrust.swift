@@ -7,7 +7,7 @@ public struct AttestationTrust: RawRepresentable, Sendable, Hashable {
     }
 
     /// There was no attestation.
-    public static let none = Self(rawValue: "none")
+    public static let absent = Self(rawValue: "none")
     /// The credential's own key signed, which says nothing about the model.
     public static let selfSigned = Self(rawValue: "self")
     /// The statement is sound, and its certificates lead to no trusted root.

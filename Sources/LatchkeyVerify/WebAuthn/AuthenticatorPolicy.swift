@@ -65,7 +65,7 @@ public struct AuthenticatorPolicy: Sendable {
             !requiresDeviceBound || !object.data.flags.contains(.backupEligible), .notDeviceBound,
             "the credential can be synced to other devices")
         let trust: AttestationTrust =
-            isTrusted ? .trusted : paths.isEmpty ? .none : certified.isEmpty ? .selfSigned : .untrusted
+            isTrusted ? .trusted : paths.isEmpty ? .absent : certified.isEmpty ? .selfSigned : .untrusted
         let name = (isTrusted ? vouchedModels : claimedModels).lazy.compactMap(\.name).first
         let isClaimUsable = !isTrusted || provenAAGUIDs.contains(object.aaguid)
         // SafetyNet vouches for a device and says nothing of where the key is, and a compound statement may hold it.

@@ -35,7 +35,7 @@ final class Handset: HTTPTransport, UserVerifier {
             let server = server.withLock { $0 }
             var options = LatchkeyClient.Options()
             (options.transport, options.clock, options.attestation) = (self, server.clock, attestation)
-            options.keyStore = SoftwareKeyStore(storage: secureHardware.withLock { $0 })
+            options.keyStore = SoftwareKeyStore(store: secureHardware.withLock { $0 })
             return try LatchkeyClient(
                 issuer: #require(URL(string: server.issuer)), clientID: "bank", store: store, options: options)
         }

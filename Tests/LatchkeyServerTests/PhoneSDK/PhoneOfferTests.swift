@@ -118,8 +118,8 @@ struct PhoneOfferTests {
         #expect(try await handset.client.readPush(message.sealed(with: key))?.kind == .approval)
         #expect(try await handset.client.readPush(message.sealed(with: Random.bytes(32))) == nil)
         #expect(try await handset.phone.open(message.sealed(with: key)).text == "Pay 5 €")
-        #expect(try await handset.phone.start().hasPushAddress)
+        #expect(try await handset.phone.start().hasPushDestination)
         try await handset.phone.setPushDestination(nil)
-        #expect(try await !handset.phone.start().hasPushAddress)
+        #expect(try await !handset.phone.start().hasPushDestination)
     }
 }

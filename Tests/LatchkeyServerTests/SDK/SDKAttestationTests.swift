@@ -111,7 +111,7 @@ struct SDKAttestationTests {
     @Test func aVendorsOutageCostsNoEnrolment() async throws {
         let phone = iPhone()
         let app = SDKApp(server, on: phone)
-        phone.traits.failure = PlatformAttestationError(.temporarilyUnavailable, "offline")
+        phone.traits.failure = PlatformAttestationError(.unavailable, "offline")
         for _ in 0..<4 { #expect(try await app.refusal { try await signIn(app) } == "temporarily_unavailable") }
         phone.traits.failure = nil
         #expect(try await signIn(app).subject == ada.id)
@@ -138,7 +138,7 @@ struct SDKAttestationTests {
         let other = JWKSet([.init(id: nil, algorithm: nil, key: try PrivateKey(generating: .p256).publicKey)]).json
         for (keys, expected, count) in [(other, "untrusted_provider", 0), (own, nil, 1)] {
             let client = try app.client(
-                "bank", trustAnchor: TrustAnchor(entityID: issuer, jwks: Data(keys.json.serialized)))
+                "bank", trustAnchor: TrustAnchor(entityID: issuer, keys: keys.json))
             #expect(try await app.refusal { try await client.signIn(using: .passkey(ada.passkey)) } == expected)
             #expect(app.requestCount("/instance-initialization") == count)
         }

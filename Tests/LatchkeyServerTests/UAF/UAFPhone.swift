@@ -63,7 +63,7 @@ final class UAFPhone: HTTPTransport {
 
     private func uaf(_ key: DeviceKey) throws -> UAFClient {
         try UAFClient(
-            authenticators: client.authenticators(of: key), storage: store, transport: server, prompts: key.prompts)
+            authenticators: client.authenticators(of: key), store: store, transport: server, prompts: key.prompts)
     }
 
     @discardableResult

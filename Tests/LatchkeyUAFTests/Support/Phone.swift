@@ -54,12 +54,12 @@ final class Phone: Sendable {
         var policy = policy
         policy.rounds = 1
         return AppSecretAuthenticator(
-            policy, keys: SoftwareKeyStore(storage: keyStorage), storage: storage, clock: clock)
+            policy, keys: SoftwareKeyStore(store: keyStorage), store: storage, clock: clock)
     }
 
     func client(_ authenticators: [any UAFAuthenticator]) -> UAFClient {
         UAFClient(
-            authenticators: authenticators, storage: storage, transport: transport, prompts: prompts, clock: clock)
+            authenticators: authenticators, store: storage, transport: transport, prompts: prompts, clock: clock)
     }
 
     func willType(_ secrets: String?...) { user.withLock { $0.secrets = secrets } }

@@ -32,7 +32,7 @@ import Testing
         session.complete(nil, closed)
         #expect(
             await failure { try await SystemBrowser().open(url("other:page"), redirect: url("a.b:/c")) }
-                == "misconfigured")
+                == "invalid_configuration")
     }
 
     @Test func aPasskeyIsMadeAsAsked() async throws {

@@ -44,7 +44,7 @@ import Testing
             (.biometricsOrPasscode, .userPresence, kSecAttrAccessibleWhenPasscodeSetThisDeviceOnly),
         ]
         for (unlock, flags, protection) in cases {
-            let key = try await SecureEnclaveKeyStore(storage: storage, unlockedBy: unlock).createKey(named: "k")
+            let key = try await SecureEnclaveKeyStore(store: storage, unlockedBy: unlock).createKey(named: "k")
             let rules = SecureEnclave.rules.withLock { $0[Data(key.publicKey.spki)] }
             #expect(rules?.flags == flags.union(.privateKeyUsage) && rules?.protection == protection)
         }
@@ -79,7 +79,7 @@ import Testing
     }
 
     @Test func appAttestGetsItsOwnSpellingOfTheKeyIDAndAHash() async throws {
-        let platform = AppAttest(keys: SecureEnclaveKeyStore(storage: storage), storage: storage)
+        let platform = AppAttest(keys: SecureEnclaveKeyStore(store: storage), store: storage)
         let tag = try await platform.newHardwareKeyTag()
         #expect(try [UInt8](base64URL: tag).base64 == DCAppAttestService.keyID)
         #expect(try await platform.attestHardwareKey(tag: tag, challenge: [7]) == .appAttest([7]))

@@ -5,7 +5,7 @@ import WebKit
 
 @MainActor struct UAFAdapterTests {
     let client = UAFClient(
-        authenticators: [], storage: MemoryStateStore(), transport: SystemTransport(), prompts: UAFPrompts())
+        authenticators: [], store: MemoryStateStore(), transport: SystemTransport(), prompts: UAFPrompts())
 
     @Test(arguments: [("id.example", true, 0), ("id.example", false, 2), ("frame.example", true, 7)])
     func theWebViewSaysWhoIsCalling(host: String, isSecure: Bool, errorCode: Int) async throws {

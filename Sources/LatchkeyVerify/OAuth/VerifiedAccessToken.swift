@@ -1,5 +1,5 @@
 /// What a verified access token (RFC 9068) says.
-public struct AccessToken: Sendable {
+public struct VerifiedAccessToken: Sendable {
     /// The user's ID, or the client's when it acts for itself.
     public let subject: String
     public let clientID: String
