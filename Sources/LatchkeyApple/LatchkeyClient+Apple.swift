@@ -8,6 +8,8 @@
         /// In the Simulator it uses software keys, and only for a loopback issuer. Otherwise it throws `DeviceError`
         /// on a device without a Secure Enclave.
         /// - Parameters:
+        ///   - issuer: Exactly as the provider spells it.
+        ///   - clientID: The app's ID at the provider.
         ///   - redirect: By default `<bundle ID>:/done`, in lower case.
         ///   - keychainGroup: An access group that an extension shares.
         ///   - adjust: Changes the options once these defaults are in.

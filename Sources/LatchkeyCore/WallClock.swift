@@ -1,6 +1,7 @@
 /// The time of day, and waiting. Tests pass their own, so that they need not sleep.
 public protocol WallClock: Sendable {
     var now: Date { get }
+    /// Throws `CancellationError` when the task is cancelled.
     func sleep(for duration: Duration) async throws
 }
 

@@ -8,6 +8,7 @@ public struct PublicKeyPin: Sendable, Hashable {
         guard digest.count == Hash.sha256.byteCount else { throw MalformedInput("a pin must be a hash of 32 bytes") }
     }
 
+    /// Pins this key.
     public init(_ key: PublicKey) {
         digest = key.spki.sha256
     }

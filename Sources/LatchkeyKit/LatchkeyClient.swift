@@ -41,8 +41,11 @@ public final class LatchkeyClient: Sendable {
     ///
     /// - Parameters:
     ///   - issuer: Exactly as the provider spells it, with or without a final slash.
+    ///   - clientID: The app's ID at the provider.
     ///   - redirect: A claimed `https` URL, a private scheme such as `com.example.app:/done`, or
     ///     `http://127.0.0.1/done`, for which a free port is found. Only browser sign-in needs one.
+    ///   - store: Where tokens and other state are kept.
+    ///   - options: What most apps leave alone.
     public init(
         issuer: URL, clientID: String, redirect: URL? = nil, store: any StateStore, options: Options = Options()
     ) throws {

@@ -1,6 +1,8 @@
 /// A message was refused. Match on `code`; `reason` is for the log, and holds no secret.
 public struct VerificationError: Error, Sendable, CustomStringConvertible {
-    /// WebAuthn's codes are spelt with hyphens, and all others with underscores.
+    /// What to match on. More codes will be added.
+    ///
+    /// WebAuthn has codes of its own, whose raw values are spelt with hyphens. UAF's names begin with `uaf`.
     public struct Code: RawRepresentable, Sendable, Hashable {
         public let rawValue: String
 
@@ -8,9 +10,11 @@ public struct VerificationError: Error, Sendable, CustomStringConvertible {
             self.rawValue = rawValue
         }
 
-        /// The bytes do not have the form of their kind.
+        /// The bytes do not have the form of their kind. WebAuthn's code for that is `malformedResponse`.
         public static let malformed = Code(rawValue: "malformed")
+        /// A signature is wrong. For a WebAuthn assertion's, the code is `invalidSignature`.
         public static let badSignature = Code(rawValue: "bad_signature")
+        /// The chain leads to no root that is trusted.
         public static let untrustedRoot = Code(rawValue: "untrusted_root")
         public static let certificateNotYetValid = Code(rawValue: "certificate_not_yet_valid")
         public static let certificateExpired = Code(rawValue: "certificate_expired")

@@ -7,6 +7,8 @@
         private weak var anchor: ASPresentationAnchor?
         private let isPrivate: Bool
 
+        /// Shows nothing until a sign-in starts.
+        ///
         /// - Parameters:
         ///   - anchor: The window to show it over. An app with several windows must say which.
         ///   - isPrivate: Shares no cookies, which also spares the user the system's question about that.

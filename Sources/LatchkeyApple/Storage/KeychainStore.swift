@@ -11,7 +11,10 @@
         private let accessGroup: String?
         private let sharedLocks: FileStateStore?
 
+        /// Touches nothing until it is used.
+        ///
         /// - Parameters:
+        ///   - service: Sets these items apart from the app's others.
         ///   - accessGroup: A Keychain group or app group, to share the items with an extension.
         ///   - lockFolder: A folder in an app group's container. It is needed only if an extension also signs in or
         ///     refreshes. iOS ends an app that is suspended while it holds such a lock, so use a background task.

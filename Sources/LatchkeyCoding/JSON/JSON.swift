@@ -15,6 +15,7 @@ public enum JSON: Sendable, Equatable {
     /// The member of this name, if this is an object.
     public subscript(name: String) -> JSON? { object?[name] }
 
+    /// Nil for a value of any other kind, as are `string`, `array` and `object`.
     public var bool: Bool? { if case .bool(let value) = self { value } else { nil } }
     public var string: String? { if case .string(let value) = self { value } else { nil } }
     public var array: [JSON]? { if case .array(let value) = self { value } else { nil } }
@@ -37,6 +38,7 @@ extension JSON {
 
         public init() {}
 
+        /// The member of this name. Setting it to nil removes it.
         public subscript(name: String) -> JSON? {
             get { members.first { $0.name.isSameBytes(as: name) }?.value }
             set {

@@ -1,5 +1,6 @@
 /// The platform could not attest or sign.
 public struct PlatformAttestationError: Error, Sendable, CustomStringConvertible {
+    /// What to match on. More codes will be added.
     public struct Code: RawRepresentable, Sendable, Hashable {
         public let rawValue: String
 
@@ -16,8 +17,10 @@ public struct PlatformAttestationError: Error, Sendable, CustomStringConvertible
     }
 
     public let code: Code
+    /// For a developer or a log.
     public let reason: String
 
+    /// For an app's own `PlatformAttestation`, and for tests.
     public init(_ code: Code, _ reason: String) {
         self.code = code
         self.reason = reason

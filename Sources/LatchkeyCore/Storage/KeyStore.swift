@@ -17,6 +17,7 @@ public protocol KeyStore: Sendable {
     /// Nil means that there is no such key. A store that cannot tell throws.
     func key(named name: String) async throws -> (any SigningKey)?
 
+    /// A key that is not there is no error.
     func deleteKey(named name: String) async throws
 }
 

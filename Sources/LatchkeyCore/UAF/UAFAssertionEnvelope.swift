@@ -1,6 +1,8 @@
 /// One authenticator's part of a response: its assertion, and what travels unsigned beside it.
 public struct UAFAssertionEnvelope: Sendable {
+    /// The assertion scheme, which is `UAFV1TLV` unless set.
     public var scheme = UAFTraits.tlvScheme
+    /// The TLV bytes, exactly as the authenticator made them.
     public var assertion: [UInt8]
     public var extensions: [UAFExtension] = []
     package var pngCharacteristics: [JSON.Object] = []

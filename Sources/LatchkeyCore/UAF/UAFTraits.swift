@@ -9,17 +9,26 @@ public struct UAFTraits: Sendable, Equatable {
     package static let allMethods: UInt32 = 0x400
 
     public var aaid: AAID
+    /// `UAFV1TLV` unless set.
     public var assertionScheme = tlvScheme
+    /// `ALG_SIGN` numbers.
     public var algorithms: [UInt16]
+    /// `ATTESTATION` numbers.
     public var attestationTypes: [UInt16]
     /// Zero where the methods combine in a way that flags cannot express.
     public var userVerification: UInt32
+    /// `KEY_PROTECTION` flags.
     public var keyProtection: UInt16 = 1
+    /// `MATCHER_PROTECTION` flags.
     public var matcherProtection: UInt16 = 1
+    /// `ATTACHMENT_HINT` flags.
     public var attachmentHint: UInt32 = 1
     public var isSecondFactorOnly = false
+    /// `TRANSACTION_CONFIRMATION_DISPLAY` flags. Zero means that it can show no transaction.
     public var tcDisplay: UInt16 = 0
+    /// `text/plain` or `image/png`, if it has a display.
     public var tcDisplayContentType: String?
+    /// A `DisplayPNGCharacteristicsDescriptor` for each kind of image that it can show.
     public var tcDisplayPNGCharacteristics: [JSON.Object] = []
     public var supportedExtensionIDs: [String] = []
 

@@ -4,6 +4,7 @@ public struct UAFTransaction: Sendable, Equatable {
     package static let imageType = "image/png"
     private static let maximumTextLength = 200
 
+    /// `text/plain` or `image/png`.
     public let contentType: String
     public let content: [UInt8]
     /// For an image, its `DisplayPNGCharacteristicsDescriptor`.

@@ -8,9 +8,11 @@ package enum UAFMediaType {
 /// A server's answer when asked for a request (`ReturnUAFRequest`).
 public struct UAFReturnedRequest: Sendable {
     public let status: UAFStatus
+    /// The protocol message, to be given to a client unchanged. Nil after a refusal.
     public let request: String?
     /// It can differ from the one asked for.
     public let operation: UAFOperation?
+    /// How long the server will take an answer, if it says.
     public let lifetimeMillis: Int64?
     /// Why no request was given. The profile lacks this member, and Latchkey's server adds it.
     public let reason: String?
@@ -66,6 +68,7 @@ public struct UAFServerResponse: Sendable {
     public package(set) var additionalTokens: [Token] = []
     /// Where a web page should go next, by POST if there is `postData`.
     public package(set) var location: String?
+    /// The form to post to `location`.
     public package(set) var postData: String?
     /// A request to try again with, or a deregistration.
     public package(set) var newRequest: String?

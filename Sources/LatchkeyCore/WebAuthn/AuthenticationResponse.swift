@@ -4,8 +4,11 @@ public struct AuthenticationResponse: Sendable, Equatable, JSONRepresentable {
     public var clientDataJSON: [UInt8]
     public var authenticatorData: [UInt8]
     public var signature: [UInt8]
+    /// The user ID that was registered. A credential that is not discoverable may leave it out.
     public var userHandle: [UInt8]?
+    /// `platform` or `cross-platform`. It is the client's unsigned word.
     public var authenticatorAttachment: String?
+    /// By extension identifier. They are not signed.
     public var clientExtensionResults = JSON.Object()
 
     public init(
@@ -33,6 +36,7 @@ public struct AuthenticationResponse: Sendable, Equatable, JSONRepresentable {
         clientExtensionResults = envelope.extensionResults
     }
 
+    /// The `AuthenticationResponseJSON` to send to a server.
     public var json: JSON {
         let response = JSON.Object([
             "clientDataJSON": clientDataJSON.base64URL, "authenticatorData": authenticatorData.base64URL,

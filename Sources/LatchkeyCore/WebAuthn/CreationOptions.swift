@@ -1,5 +1,6 @@
 /// WebAuthn's `PublicKeyCredentialCreationOptions`.
 public struct CreationOptions: Sendable, Equatable, JSONRepresentable {
+    /// The account that a credential is for.
     public struct User: Sendable, Equatable {
         /// The user handle: at most 64 bytes, and nothing personal.
         public var id: [UInt8]
@@ -15,18 +16,24 @@ public struct CreationOptions: Sendable, Equatable, JSONRepresentable {
 
     /// Nil stands for the host of the caller's origin.
     public var rpID: String?
+    /// The service's name for people.
     public var rpName: String
     public var user: User
+    /// At least 16 random bytes, which the server accepts once.
     public var challenge: [UInt8]
     /// Best first.
     public var algorithms: [COSEAlgorithm] = [.es256, .eddsa, .rs256]
     public var timeoutMilliseconds: Int64?
+    /// The user's credentials, so that no authenticator registers twice.
     public var excludeCredentials: [CredentialDescriptor] = []
+    /// `platform`, `cross-platform`, or nil for either.
     public var authenticatorAttachment: String?
+    /// Whether the credential must be discoverable, and so be found without its ID.
     public var residentKey = Requirement.required
     public var userVerification = Requirement.required
     /// `none`, `indirect`, `direct` or `enterprise`.
     public var attestation = "none"
+    /// The extensions' inputs, by identifier.
     public var extensions = JSON.Object()
 
     /// Asks for a passkey: a discoverable credential, with user verification.
@@ -65,6 +72,7 @@ public struct CreationOptions: Sendable, Equatable, JSONRepresentable {
         extensions = try options.optional("extensions", .object) ?? JSON.Object()
     }
 
+    /// The `PublicKeyCredentialCreationOptionsJSON` to send to a client.
     public var json: JSON {
         JSON.Object([
             "rp": JSON.Object(["id": rpID, "name": rpName]),

@@ -1,6 +1,7 @@
 /// Names a credential in an allow list or an exclude list.
 public struct CredentialDescriptor: Sendable, Equatable {
     public var id: [UInt8]
+    /// The hints that came with its registration.
     public var transports: [String]
 
     public init(id: [UInt8], transports: [String] = []) {

@@ -2,6 +2,8 @@
 ///
 /// `origin` is the service's web origin. A platform that writes its own into the client data may ignore it.
 public protocol PasskeyProvider: Sendable {
+    /// Makes a credential, as `navigator.credentials.create` does.
     func createCredential(_ options: CreationOptions, origin: String) async throws -> RegistrationResponse
+    /// Signs with a credential, as `navigator.credentials.get` does.
     func getAssertion(_ options: RequestOptions, origin: String) async throws -> AuthenticationResponse
 }

@@ -3,8 +3,11 @@ public struct RegistrationResponse: Sendable, Equatable, JSONRepresentable {
     public var credentialID: [UInt8]
     public var clientDataJSON: [UInt8]
     public var attestationObject: [UInt8]
+    /// The client's hints, such as `usb` or `internal`.
     public var transports: [String] = []
+    /// `platform` or `cross-platform`. It is the client's unsigned word.
     public var authenticatorAttachment: String?
+    /// By extension identifier. They are not signed.
     public var clientExtensionResults = JSON.Object()
 
     public init(credentialID: [UInt8], clientDataJSON: [UInt8], attestationObject: [UInt8]) {
@@ -24,6 +27,7 @@ public struct RegistrationResponse: Sendable, Equatable, JSONRepresentable {
         clientExtensionResults = envelope.extensionResults
     }
 
+    /// The `RegistrationResponseJSON` to send to a server.
     public var json: JSON {
         let authenticatorData = (try? CBOR(decoding: attestationObject))?["authData"]?.bytes
         let key = authenticatorData.flatMap { try? AuthenticatorData(decoding: $0) }?.credential?.publicKey

@@ -2,11 +2,13 @@
 public struct RequestOptions: Sendable, Equatable, JSONRepresentable {
     /// Nil stands for the host of the caller's origin.
     public var rpID: String?
+    /// At least 16 random bytes, which the server accepts once.
     public var challenge: [UInt8]
     public var timeoutMilliseconds: Int64?
     /// Empty lets the user choose any discoverable credential.
     public var allowCredentials: [CredentialDescriptor] = []
     public var userVerification = Requirement.required
+    /// The extensions' inputs, by identifier.
     public var extensions = JSON.Object()
 
     /// Asks for any passkey, with user verification.
@@ -25,6 +27,7 @@ public struct RequestOptions: Sendable, Equatable, JSONRepresentable {
         extensions = try options.optional("extensions", .object) ?? JSON.Object()
     }
 
+    /// The `PublicKeyCredentialRequestOptionsJSON` to send to a client.
     public var json: JSON {
         JSON.Object([
             "challenge": challenge.base64URL, "timeout": timeoutMilliseconds, "rpId": rpID,

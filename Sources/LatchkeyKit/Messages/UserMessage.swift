@@ -18,7 +18,9 @@ public struct UserMessage: RawRepresentable, Sendable, Hashable {
 
     /// The text in the first of the languages that has it, or else in English.
     ///
-    /// - Parameter translations: Your own, by language tag in lower case. They beat the SDK's.
+    /// - Parameters:
+    ///   - languages: BCP 47 tags, best first.
+    ///   - translations: Your own, by language tag in lower case. They beat the SDK's.
     public func text(
         in languages: [String] = Locale.preferredLanguages, translations: [String: [UserMessage: String]] = [:]
     ) -> String {
@@ -34,6 +36,7 @@ public struct UserMessage: RawRepresentable, Sendable, Hashable {
 
 /// An error that can be put to a person. Its `localizedDescription` is that message.
 public protocol UserFacingError: LocalizedError {
+    /// What to tell the user.
     var userMessage: UserMessage { get }
 }
 

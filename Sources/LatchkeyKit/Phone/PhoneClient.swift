@@ -16,6 +16,8 @@ public struct PhoneClient: Sendable {
     /// Touches neither the network nor the store.
     ///
     /// - Parameters:
+    ///   - client: A first-party client of a Latchkey server.
+    ///   - key: Give one that has every authenticator of the app, since only those are tidied.
     ///   - name: What the user will know this device by. It is sent at enrolment; `rename` changes it later.
     ///   - reportedID: On iOS, `identifierForVendor`. Nil reports a random UUID. It is a label, and may change.
     public init(_ client: LatchkeyClient, key: DeviceKey, name: String? = nil, reportedID: String? = nil) {

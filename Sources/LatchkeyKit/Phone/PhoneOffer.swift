@@ -38,6 +38,7 @@ public struct PhoneOffer: Sendable, CustomReflectable {
     public var kind: Kind { Kind(rawValue: operation.kind.rawValue) }
     /// Nil for an enrolment.
     public var id: String? { operation.id }
+    /// The operator's name for the service.
     public var serviceName: String { operation.serviceName }
     /// One, except for a sign-in by QR code on a device with several accounts.
     public var usernames: [String] { operation.accounts.map(\.username) }

@@ -9,7 +9,9 @@
 public struct DeviceKey: Sendable {
     /// Where the authenticators of one issuer and client keep their state.
     public struct Storage: Sendable {
+        /// The client's key store.
         public let keys: any KeyStore
+        /// A part of the client's store that only these authenticators use.
         public let store: any StateStore
         public let clock: any WallClock
     }

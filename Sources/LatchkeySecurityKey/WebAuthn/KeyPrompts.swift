@@ -17,6 +17,8 @@ public struct KeyPrompts: Sendable {
     let touch: @Sendable () async -> Void
     let account: (@Sendable ([CreationOptions.User]) async throws -> Int?)?
 
+    /// Only `pin` is required.
+    ///
     /// - Parameters:
     ///   - pin: Asks for the key's PIN. Giving a wrong one a second time ends the request, and costs no attempt.
     ///   - newPIN: Asks for a first PIN, when a registration needs one and the key has none. Without this prompt such

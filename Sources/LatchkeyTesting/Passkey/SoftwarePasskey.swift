@@ -1,7 +1,7 @@
 /// A passkey provider for tests. It keeps discoverable credentials in memory, and consents to everything.
 ///
 ///     let passkey = SoftwarePasskey()
-///     try await client.enrolPasskey(.invitation(link), using: passkey)
+///     try await client.enrolPasskey(Invitation(scanned: link), using: passkey)
 ///     let account = try await client.signIn(using: .passkey(passkey))
 public final class SoftwarePasskey: PasskeyProvider {
     /// Why an operation was refused, where a browser would have thrown a `DOMException`.

@@ -3,8 +3,10 @@
 /// By the time it is called, the client has authorised the caller for the AppID and matched the policy. Its methods
 /// throw `UAFError`. `ExternalASM` adapts a module that speaks the ASM API's JSON.
 public protocol UAFAuthenticator: Sendable {
+    /// What it can do now. It asks the user nothing.
     func info() async throws -> UAFAuthenticatorInfo
 
+    /// Its keys under this AppID. It asks the user nothing.
     func registrations(appID: String) async throws -> [UAFRegistration]
 
     /// Verifies the user, makes a key, and attests it with this type.
@@ -35,7 +37,9 @@ public struct UAFOperationContext: Sendable {
     public let appID: String
     /// The `fcParams` text. The assertion holds its hash.
     public let finalChallenge: String
+    /// The request's extensions.
     public let extensions: [UAFExtension]
+    /// The app's screens, for an authenticator that has none of its own.
     public let prompts: UAFPrompts
 }
 

@@ -13,6 +13,7 @@ public struct AppSecretAuthenticator: UAFAuthenticator {
         public let coolDown: Duration
     }
 
+    /// What the user sees of it. Set it to translate it.
     public var label: UAFAuthenticatorInfo.Label
 
     let policy: SecretPolicy
@@ -32,6 +33,7 @@ public struct AppSecretAuthenticator: UAFAuthenticator {
             title: model.title, description: "A \(policy.isPIN ? "PIN" : "password") that you choose for this app")
     }
 
+    /// Where the user stands now. It asks them nothing.
     public func status() async throws -> Status { try await status(of: vault.item.read().secret) }
 
     /// Asks for the present secret, which counts as a try, and then for a new one.

@@ -14,6 +14,7 @@ public protocol UserVerifier: Sendable {
 /// A key works only with the fingers and faces that were enrolled when it was made, so someone who learns the
 /// device's passcode and adds their own gains nothing.
 public struct PlatformAuthenticator: UAFAuthenticator {
+    /// What the user sees of it. Set it to translate it.
     public var label = UAFAuthenticatorInfo.Label(
         title: BuiltInUAFModel.platform.title, description: "The fingerprint or face that unlocks this device")
 

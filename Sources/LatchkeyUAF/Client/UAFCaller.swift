@@ -3,6 +3,7 @@ public struct UAFCaller: Sendable {
     /// The names of one identity, the usual one first.
     let facets: [UAFFacet]
 
+    /// An app or a page with this one facet.
     public init(_ facet: UAFFacet) {
         facets = [facet]
     }

@@ -30,10 +30,12 @@ public struct UAFError: Error, Sendable, CustomStringConvertible {
     }
 
     public let code: Code
+    /// For a developer or a log.
     public let reason: String
     /// With `userLockout`, how long until the user may try again. Nil when the lockout is for good.
     public internal(set) var retryAfter: Duration?
 
+    /// For an app's own authenticators and prompts.
     public init(_ code: Code, _ reason: String) {
         self.code = code
         self.reason = reason

@@ -2,6 +2,7 @@
 public struct UAFMessage: Sendable, Equatable {
     /// Pass it on unchanged. It is empty in the answer to a deregistration.
     public let uafProtocolMessage: String
+    /// Whatever the app and a client of another vendor have agreed on.
     public let additionalData: JSON.Object?
 
     public init(_ uafProtocolMessage: String, additionalData: JSON.Object? = nil) {

@@ -14,6 +14,7 @@ public struct UAFPrompts: Sendable {
         public let problem: SecretProblem?
     }
 
+    /// Asks for the PIN or the password. It is asked again after each answer that has a problem.
     public var secret: @Sendable (SecretRequest) async throws -> String? = { _ in nil }
     /// Show exactly this text. The user's signature will say that they saw it.
     public var confirmTransaction: @Sendable (_ text: String) async throws -> Bool = { _ in false }

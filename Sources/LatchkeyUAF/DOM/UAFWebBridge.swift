@@ -23,6 +23,7 @@ public struct UAFWebBridge: Sendable {
 
     /// The script looks for it under `webkit.messageHandlers`, and then on `window`.
     public static let handlerName = "latchkeyUAF"
+    /// The JavaScript that defines `navigator.fido.uaf`.
     public static let script = String(decoding: PackageResources.fido_uaf_js, as: UTF8.self)
 
     private let client: UAFClient

@@ -1,9 +1,12 @@
 /// The content of an Android Intent of the UAF API (Application API, 6.2), for an Activity to copy in and out.
 public struct UAFIntent: Sendable, Equatable {
+    /// The action of every Intent that an Activity gets.
     public static let action = "org.fidoalliance.intent.FIDO_OPERATION"
     /// The action under which the AIDL service is found (6.3).
     public static let serviceAction = "org.fidoalliance.aidl.FIDO_OPERATION"
+    /// For `setType`.
     public static let mediaType = "application/fido.uaf_client+json"
+    /// The permission that a caller needs to name a web origin.
     public static let browserPermission = "org.fidoalliance.uaf.permissions.ACT_AS_WEB_BROWSER"
 
     static let typeExtra = "UAFIntentType"

@@ -16,6 +16,7 @@ public struct UAFServerConnection: Sendable {
     private let responseURL: URI
     private let transport: any HTTPTransport
 
+    /// Throws `UAFError` unless both URLs are of one origin, which is HTTPS or loopback.
     public init(requestURL: String, responseURL: String, transport: any HTTPTransport) throws {
         guard let first = try? URI(requestURL), let second = try? URI(responseURL), first.isSecure,
             first.origin == second.origin

@@ -3,6 +3,7 @@ public struct AppAttestKey: Sendable, Equatable {
     public var publicKey: PublicKey
     /// The highest counter seen. Store a new one only if it is still the highest, in one atomic step.
     public var counter: UInt32
+    /// The app that made the key. Only its assertions pass.
     public var appID: String
     public var environment: AppleApp.Environment
 

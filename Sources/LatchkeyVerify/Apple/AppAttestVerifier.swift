@@ -94,6 +94,7 @@ public struct AppAttestVerifier: Sendable {
 public struct VerifiedAppAttestation: Sendable {
     /// The first listed app that matched.
     public let app: AppleApp
+    /// What to store, under the key ID.
     public let key: AppAttestKey
     public let build: AppBuild
     public let osVersion: String?
@@ -109,6 +110,7 @@ public struct VerifiedAppAttestation: Sendable {
 /// An assertion by a stored App Attest key.
 public struct VerifiedAppAssertion: Sendable {
     public let app: AppleApp
+    /// The counter to store.
     public let counter: UInt32
     public let build: AppBuild
     package let signature: [UInt8]

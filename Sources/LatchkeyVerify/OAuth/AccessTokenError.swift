@@ -2,6 +2,7 @@
 ///
 ///     Response(status: error.status, headers: ["WWW-Authenticate": error.challenge])
 public struct AccessTokenError: Error, Sendable, CustomStringConvertible {
+    /// What to match on. More codes will be added.
     public struct Code: RawRepresentable, Sendable, Hashable {
         public let rawValue: String
 
@@ -9,9 +10,11 @@ public struct AccessTokenError: Error, Sendable, CustomStringConvertible {
             self.rawValue = rawValue
         }
 
+        /// The request has no access token.
         public static let missingToken = Code(rawValue: "missing_token")
         public static let invalidRequest = Code(rawValue: "invalid_request")
         public static let invalidToken = Code(rawValue: "invalid_token")
+        /// The DPoP proof is missing, wrong or replayed.
         public static let invalidProof = Code(rawValue: "invalid_dpop_proof")
         public static let insufficientScope = Code(rawValue: "insufficient_scope")
         /// The sign-in is too old or too weak (RFC 9470).
@@ -21,6 +24,7 @@ public struct AccessTokenError: Error, Sendable, CustomStringConvertible {
     }
 
     public let code: Code
+    /// For a developer or a log. It holds no token.
     public let reason: String
     private let usesDPoP: Bool
     private let needs: [(name: String, value: String)]

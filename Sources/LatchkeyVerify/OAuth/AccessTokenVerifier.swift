@@ -31,6 +31,8 @@ public final class AccessTokenVerifier: Sendable {
         isFirstUse = replayGuard ?? { try seen.record($0, until: $1.unixSeconds, at: clock.now.unixSeconds) }
     }
 
+    /// Checks the token of a request, and its DPoP proof if it is bound to a key.
+    ///
     /// - Parameters:
     ///   - request: Its `url` is the one that the client called, with your API's public scheme and host.
     ///   - scopes: The token must have all of these.

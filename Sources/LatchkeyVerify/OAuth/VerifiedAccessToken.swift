@@ -2,6 +2,7 @@
 public struct VerifiedAccessToken: Sendable {
     /// The user's ID, or the client's when it acts for itself.
     public let subject: String
+    /// The app or back end that the token was issued to.
     public let clientID: String
     public let scopes: [Scope]
     /// Every claim, among them `acr`, `amr` and `auth_time`.

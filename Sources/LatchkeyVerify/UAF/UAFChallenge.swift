@@ -24,8 +24,10 @@ public struct UAFChallenge: Sendable {
 
     package var transactionHashes: [[UInt8]] { renderings.map(\.hash) }
 
+    /// A fresh challenge for a registration.
     public static func registration() -> Self { Self(.registration, value: Random.bytes(byteCount)) }
 
+    /// A fresh challenge for a sign-in.
     public static func authentication() -> Self { Self(.authentication, value: Random.bytes(byteCount)) }
 
     /// An authentication that holds only if the user confirms one of these renderings of one transaction.
@@ -43,6 +45,7 @@ public struct UAFChallenge: Sendable {
         return start + value + remembered
     }
 
+    /// Reads `serialized` back.
     public init(serialized: [UInt8]) throws {
         var reader = ByteReader(serialized, subject: "the stored challenge")
         guard try reader.byte() == Self.formatVersion else {

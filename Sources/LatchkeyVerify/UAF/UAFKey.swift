@@ -4,9 +4,11 @@ public struct UAFKey: Sendable, Equatable {
     /// The server's own identifier of the user.
     public let owner: String
     public let publicKey: PublicKey
-    /// Numbers of the FIDO registry.
+    /// The FIDO registry's `ALG_SIGN` number.
     public let algorithm: UInt16
+    /// The registry's `ATTESTATION` number.
     public let attestationType: UInt16
+    /// The highest counter seen.
     public var signCounter: UInt32
     public var authenticatorVersion: UInt16
     /// The images that this very device can show. They beat those of the metadata.
@@ -14,6 +16,7 @@ public struct UAFKey: Sendable, Equatable {
     /// The DER certificates of a full attestation, to hold against batches that are revoked later.
     public var attestationChain: [[UInt8]] = []
 
+    /// For a key read back from storage. Store and restore `pngCharacteristics` and `attestationChain` too.
     public init(
         name: UAFKeyName, owner: String, publicKey: PublicKey, algorithm: UInt16, attestationType: UInt16,
         signCounter: UInt32, authenticatorVersion: UInt16
@@ -32,6 +35,7 @@ public struct UAFKey: Sendable, Equatable {
 public struct VerifiedUAFAssertion: Sendable {
     /// The key to store. After an authentication it has the new counter, which must replace only a lower one.
     public let key: UAFKey
+    /// The statement of the key's model.
     public let metadata: UAFMetadata
     /// The bytes that arrived, for a receipt.
     package let assertion: [UInt8]

@@ -1,6 +1,7 @@
 /// What a server trusts about one model of UAF authenticator: its FIDO metadata statement.
 public struct UAFMetadata: Sendable {
     public let traits: UAFTraits
+    /// The statement's `description`.
     public let name: String
     /// A revoked model can neither register nor authenticate.
     public var isRevoked = false

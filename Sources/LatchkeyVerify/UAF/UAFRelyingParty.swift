@@ -10,6 +10,7 @@
 public struct UAFRelyingParty: Sendable {
     /// Keys are scoped to it, so changing it orphans them. Empty confines each key to the facet that made it.
     public let appID: String
+    /// The apps and web origins that may use the AppID.
     public var facets: [UAFFacet]
     /// It starts as any one of the models that have metadata.
     public var policy: UAFPolicy

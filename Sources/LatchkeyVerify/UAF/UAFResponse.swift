@@ -29,6 +29,7 @@ public struct UAFResponse: Sendable {
     }
 
     public var operation: UAFOperation { header.operation }
+    /// What the request held, according to the client. Nothing signs it.
     public var serverData: String? { header.serverData }
     /// The facet that the client names.
     public var facet: UAFFacet { UAFFacet(finalChallenge.facetID) }

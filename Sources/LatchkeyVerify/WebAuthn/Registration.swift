@@ -1,5 +1,6 @@
 /// A registration that has passed every check but one: the caller refuses a credential ID that it already stores.
 public struct VerifiedRegistration: Sendable {
+    /// What to store.
     public let credential: CredentialRecord
     public let algorithm: COSEAlgorithm
     /// The authenticator's model. It is only a claim unless `attestation` is `trusted`.

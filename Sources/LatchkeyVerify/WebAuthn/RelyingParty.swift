@@ -3,6 +3,7 @@
 ///     let party = RelyingParty(id: "example.com", origins: ["https://example.com"])
 ///     let credential = try party.verify(response, for: options).credential
 public struct RelyingParty: Sendable {
+    /// The RP ID: a domain. Credentials are scoped to it, so changing it orphans them.
     public let id: String
     /// Compared as bytes. An Android app's is `android:apk-key-hash:` and the base64url SHA-256 of its certificate.
     public let origins: [String]
