@@ -28,15 +28,12 @@ extension FileStateStore {
                 defer { unlink(draft) }
                 let file = try OpenFile(open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0o600), path: draft)
                 defer { file.release() }
-                try file.writeAll(contents)
-                try file.synchronize()
+                try file.writeDurably(contents)
                 guard rename(draft, target) == 0 else { throw Failure(lastErrorAt: target) }
             } else if unlink(target) != 0, errno != ENOENT {
                 throw Failure(lastErrorAt: target)
             }
-            let folder = try OpenFile(open(path, O_RDONLY | O_CLOEXEC), path: path)
-            defer { folder.release() }
-            try folder.synchronize()
+            guard SystemFile.synchronizeFolder(path) else { throw Failure(lastErrorAt: path) }
         }
 
         /// A lock file is never removed, or two processes could lock two files of one name.

@@ -21,36 +21,20 @@ struct OpenFile: Sendable {
     }
 
     func readAll() throws -> [UInt8] {
-        var (contents, buffer) = ([UInt8](), [UInt8](repeating: 0, count: 16_384))
-        while true {
-            let count = try transfer { read(descriptor, &buffer, 16_384) }
-            guard count > 0 else { return contents }
-            contents += buffer.prefix(count)
+        guard let contents = SystemFile.readAll(from: descriptor) else {
+            throw FileStateStore.Failure(lastErrorAt: path)
         }
+        return contents
     }
 
-    func writeAll(_ contents: [UInt8]) throws {
-        var rest = contents[...]
-        while !rest.isEmpty {
-            let count = try transfer { rest.withUnsafeBytes { write(descriptor, $0.baseAddress, $0.count) } }
-            rest = rest.dropFirst(count)
+    func writeDurably(_ contents: [UInt8]) throws {
+        guard SystemFile.writeAll(contents, to: descriptor), SystemFile.synchronize(descriptor) else {
+            throw FileStateStore.Failure(lastErrorAt: path)
         }
-    }
-
-    func synchronize() throws {
-        _ = try transfer { Int(fsync(descriptor)) }
     }
 
     func release() {
         _ = close(descriptor)
-    }
-
-    private func transfer(_ call: () -> Int) throws -> Int {
-        while true {
-            let count = call()
-            if count >= 0 { return count }
-            guard errno == EINTR else { throw FileStateStore.Failure(lastErrorAt: path) }
-        }
     }
 }
 

@@ -22,15 +22,8 @@ package enum SystemFile {
         let descriptor = open(path, O_RDONLY | O_CLOEXEC)
         guard descriptor >= 0 else { throw SystemFailure("read \(path)") }
         defer { close(descriptor) }
-        var bytes: [UInt8] = []
-        var chunk = [UInt8](repeating: 0, count: 1 << 16)
-        while bytes.count <= limit {
-            let count = readSome(descriptor, &chunk)
-            if count == 0 { return bytes }
-            guard count > 0 || errno == EINTR else { throw SystemFailure("read \(path)") }
-            bytes += chunk.prefix(max(0, count))
-        }
-        throw SystemFailure("read \(path)", code: EFBIG)
+        guard let bytes = readAll(from: descriptor, limit: limit) else { throw SystemFailure("read \(path)") }
+        return bytes
     }
 
     /// Makes the folder, for its owner alone, unless it is there already.
@@ -53,11 +46,44 @@ package enum SystemFile {
             unlink(draft)
         }
         // Unlike a rename, a link never replaces what another process made meanwhile.
-        guard writeAll(contents, to: descriptor), fsync(descriptor) == 0, link(draft, path) == 0 || errno == EEXIST
+        guard writeAll(contents, to: descriptor), synchronize(descriptor), link(draft, path) == 0 || errno == EEXIST,
+            synchronizeFolder(holding: path)
         else { throw SystemFailure("write \(path)") }
-        let folder = open(URL(fileURLWithPath: path).deletingLastPathComponent().path, O_RDONLY | O_CLOEXEC)
+    }
+}
+
+// These answer nil or false and leave the cause in `errno`, so that each caller can throw its own error.
+extension SystemFile {
+    /// Makes it durable that the file was made, renamed or removed.
+    package static func synchronizeFolder(holding path: String) -> Bool {
+        synchronizeFolder(URL(fileURLWithPath: path).deletingLastPathComponent().path)
+    }
+
+    static func synchronizeFolder(_ path: String) -> Bool {
+        let folder = open(path, O_RDONLY | O_CLOEXEC)
+        guard folder >= 0 else { return false }
         defer { close(folder) }
-        guard fsync(folder) == 0 else { throw SystemFailure("write \(path)") }
+        return synchronize(folder)
+    }
+
+    static func synchronize(_ descriptor: Int32) -> Bool {
+        while fsync(descriptor) != 0 {
+            guard errno == EINTR else { return false }
+        }
+        return true
+    }
+
+    static func readAll(from descriptor: Int32, limit: Int = .max) -> [UInt8]? {
+        var bytes: [UInt8] = []
+        var chunk = [UInt8](repeating: 0, count: 1 << 16)
+        while bytes.count <= limit {
+            let count = readSome(descriptor, &chunk)
+            if count == 0 { return bytes }
+            guard count > 0 || errno == EINTR else { return nil }
+            bytes += chunk.prefix(max(0, count))
+        }
+        errno = EFBIG
+        return nil
     }
 
     @discardableResult

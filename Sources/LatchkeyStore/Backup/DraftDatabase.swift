@@ -31,9 +31,8 @@ final class DraftDatabase {
     }
 
     func publish() throws {
-        guard rename(path, destination) == 0 else { throw SystemFailure("write \(destination)") }
-        let folder = open(URL(fileURLWithPath: destination).deletingLastPathComponent().path, O_RDONLY | O_CLOEXEC)
-        defer { close(folder) }
-        guard fsync(folder) == 0 else { throw SystemFailure("write \(destination)") }
+        guard rename(path, destination) == 0, SystemFile.synchronizeFolder(holding: destination) else {
+            throw SystemFailure("write \(destination)")
+        }
     }
 }
