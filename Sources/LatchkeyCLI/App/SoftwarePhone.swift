@@ -38,7 +38,7 @@ struct SoftwarePhone: Sendable {
             throw CommandFailure("this phone has no key for that account; \(advice)")
         } catch let error as UAFError where error.code == .userLockout && error.retryAfter == nil {
             throw CommandFailure("\(error); \(advice)")
-        } catch let error as LatchkeyError where [.enrolmentRequired, .deviceRevoked].contains(error.code) {
+        } catch let error as LatchkeyError where error.needsEnrolment {
             throw CommandFailure("\(error); \(advice)")
         }
     }

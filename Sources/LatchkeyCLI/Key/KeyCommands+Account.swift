@@ -1,8 +1,6 @@
 import LatchkeyKit
 
 extension KeyCommands {
-    private static let defaultScopes = "openid profile email offline_access"
-
     static let register = Command(
         name: "register", summary: "Add a security key to the account that an invitation is for.", operands: ["LINK"],
         options: [KeyDevice.option, Option("name", "NAME", summary: "What the account page calls the key.")]
@@ -30,24 +28,16 @@ extension KeyCommands {
         name: "signin", summary: "Sign in with a security key, without a browser.",
         options: [KeyDevice.option, Option("user", "NAME", summary: "The account to sign in to.")]
             + KeyService.options(defaultIssuer: "where 'key register' last ran")
-            + [Option("scope", "SCOPES", summary: "Default: \(defaultScopes)."), .json]
+            + [Option("scope", "SCOPES", summary: "Default: \(LoginProfile.defaultScopes)."), .json]
     ) { invocation in
         let store = try LoginProfile.store(invocation)
         let service = try await KeyService(invocation, otherwise: KeyService.remembered(in: store) ?? JSON.Object())
         let (profile, previous) = try await (service.profile, LoginProfile.signedIn(invocation))
         let passkeys = try await KeyDevice.chosen(in: invocation).client(for: invocation)
         let account = try await service.client(store).signIn(
-            scopes: [Scope](spaceSeparated: invocation.value("scope") ?? defaultScopes),
+            scopes: [Scope](spaceSeparated: invocation.value("scope") ?? LoginProfile.defaultScopes),
             options: SignInOptions(loginHint: invocation.value("user")), using: .passkey(passkeys))
-        try await profile.save(in: store)
-        // No command could reach the earlier provider's tokens any more.
-        if let (replaced, earlier) = previous, !earlier.isSameClient(as: profile) {
-            do { try await replaced.signOut() } catch { Terminal.note("\(earlier.issuer): \(error)".printable()) }
-        }
-        let name = ((try? await account.userInfo()) ?? account.claims)["preferred_username"]?.string
-        invocation.report(
-            JSON.Object(["issuer": profile.issuer, "sub": account.subject, "scope": account.scopes.spaceSeparated]),
-            text: "Signed in to \(profile.issuer)\(name.map { " as " + $0.printable() } ?? "").")
+        try await profile.finishSignIn(of: account, replacing: previous, invocation)
     }
 }
 

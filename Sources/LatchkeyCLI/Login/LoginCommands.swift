@@ -3,14 +3,12 @@ import LatchkeyKit
 enum LoginCommands {
     static let all = [login, token, whoami, logout]
 
-    private static let defaultScopes = "openid profile email offline_access"
-
     private static let login = Command(
         name: "login", summary: "Sign in to an OpenID provider.",
         options: [
             Option("issuer", "URL", summary: "The provider. Default: LATCHKEY_ISSUER, or \(LoginProfile.localIssuer)."),
             Option("client", "ID", summary: "The client ID. Default: latchkey-cli."),
-            Option("scope", "SCOPES", repeatable: true, summary: "Default: \(defaultScopes)."),
+            Option("scope", "SCOPES", repeatable: true, summary: "Default: \(LoginProfile.defaultScopes)."),
             Option("resource", "URI", repeatable: true, summary: "An API that the tokens are for."),
             Option("no-browser", summary: "Print the URL, and open nothing."),
             Option("device-code", summary: "Finish on another device, by a code or a QR code."),
@@ -23,21 +21,13 @@ enum LoginCommands {
         let (profile, store) = try (LoginProfile(invocation), LoginProfile.store(invocation))
         let client = try profile.client(forSigningIn: invocation, store: store)
         let previous = try await LoginProfile.signedIn(invocation)
-        let scopes = invocation.has("scope") ? invocation.values("scope").joined(separator: " ") : defaultScopes
+        let scopes =
+            invocation.has("scope") ? invocation.values("scope").joined(separator: " ") : LoginProfile.defaultScopes
         let account = try await client.signIn(
             scopes: [Scope](spaceSeparated: scopes), options: SignInOptions(resources: invocation.values("resource")),
             using: invocation.has("device-code")
                 ? .deviceCode { show($0) } : .browser(DesktopBrowser(invocation)))
-        try await profile.save(in: store)
-        // No command could reach the earlier provider's tokens any more.
-        if let (replaced, earlier) = previous, !earlier.isSameClient(as: profile) {
-            do { try await replaced.signOut() } catch { Terminal.note("\(earlier.issuer): \(error)".printable()) }
-        }
-        let facts = account.claims.merging((try? await account.userInfo()) ?? JSON.Object())
-        let name = ["preferred_username", "name", "email", "sub"].compactMap { facts[$0]?.string }.first
-        invocation.report(
-            JSON.Object(["issuer": profile.issuer, "sub": account.subject, "scope": account.scopes.spaceSeparated]),
-            text: "Signed in to \(profile.issuer)\(name.map { " as " + $0.printable() } ?? "").")
+        try await profile.finishSignIn(of: account, replacing: previous, invocation)
     }
 
     private static let token = Command(

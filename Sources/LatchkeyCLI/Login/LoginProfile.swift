@@ -4,6 +4,7 @@ import LatchkeyKit
 struct LoginProfile: Sendable {
     static let localIssuer = "http://localhost:8470"
     static let anyPortRedirect = "http://127.0.0.1/callback"
+    static let defaultScopes = "openid profile email offline_access"
 
     private static let itemName = "login"
     private static let version: Int64 = 1
@@ -44,7 +45,23 @@ struct LoginProfile: Sendable {
         return try await profile.client(store: store).currentAccount().map { ($0, profile) }
     }
 
-    func isSameClient(as other: LoginProfile) -> Bool {
+    /// Makes this the profile that the other commands use, and says who has signed in.
+    func finishSignIn(of account: Account, replacing previous: (Account, LoginProfile)?, _ invocation: Invocation)
+        async throws
+    {
+        try await save(in: Self.store(invocation))
+        // No command could reach the earlier provider's tokens any more.
+        if let (replaced, earlier) = previous, !earlier.isSameClient(as: self) {
+            do { try await replaced.signOut() } catch { Terminal.note("\(earlier.issuer): \(error)".printable()) }
+        }
+        let facts = account.claims.merging((try? await account.userInfo()) ?? JSON.Object())
+        let name = ["preferred_username", "name", "email", "sub"].compactMap { facts[$0]?.string }.first
+        invocation.report(
+            JSON.Object(["issuer": issuer, "sub": account.subject, "scope": account.scopes.spaceSeparated]),
+            text: "Signed in to \(issuer)\(name.map { " as " + $0.printable() } ?? "").")
+    }
+
+    private func isSameClient(as other: LoginProfile) -> Bool {
         issuer.isSameBytes(as: other.issuer) && clientID.isSameBytes(as: other.clientID)
     }
 

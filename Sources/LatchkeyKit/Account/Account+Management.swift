@@ -52,7 +52,8 @@ extension Account {
         return try await sendToProvider(request)
     }
 
-    private static func segment(_ id: String) throws -> String {
+    /// An ID as one segment of a path.
+    static func segment(_ id: String) throws -> String {
         guard !["", ".", ".."].contains(id) else { throw LatchkeyError(.invalidConfiguration, "that is not an ID") }
         return Form.escape(id)
     }

@@ -33,8 +33,7 @@ extension Account {
     ///
     /// The device with the user's last way in is refused, with the server error `last_credential`, unless `evenIfLast`.
     public func revokeDevice(id: String, evenIfLast: Bool = false) async throws {
-        guard !["", ".", ".."].contains(id) else { throw LatchkeyError(.invalidConfiguration, "that is not an ID") }
-        let path = "/account/api/devices/" + Form.escape(id) + (evenIfLast ? "?confirm=last" : "")
+        let path = try "/account/api/devices/" + Self.segment(id) + (evenIfLast ? "?confirm=last" : "")
         try await sendToProvider(HTTPRequest(method: "DELETE", url: client.provider.url(path))).check("the revocation")
     }
 

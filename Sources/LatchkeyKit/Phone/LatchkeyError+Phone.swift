@@ -22,6 +22,9 @@ extension LatchkeyError {
         "unknown_device": .enrolmentRequired, "device_revoked": .deviceRevoked,
     ]
 
+    /// The server has nothing of this device any more, or never had.
+    package var needsEnrolment: Bool { code == .enrolmentRequired || code == .deviceRevoked }
+
     /// A refusal of the phone protocol that has a code of its own.
     init?(phoneReply reply: HTTPResponse) {
         guard reply.status >= 400, let members = reply.members, let name = members["error"]?.string,

@@ -25,7 +25,7 @@ extension PhoneClient {
     public func start() async throws -> PhoneStatus {
         do {
             return try await change { JSON.Object(["reported_id": reportedID ?? $0.reportedID]) }
-        } catch let error as LatchkeyError where [.enrolmentRequired, .deviceRevoked].contains(error.code) {
+        } catch let error as LatchkeyError where error.needsEnrolment {
             return PhoneStatus()
         }
     }
@@ -51,7 +51,7 @@ extension PhoneClient {
                 }
                 try await send(.forget, JSON.Object(["user_id": userID])).check("the device's revocation")
             }
-        } catch let error as LatchkeyError where [.enrolmentRequired, .deviceRevoked].contains(error.code) {
+        } catch let error as LatchkeyError where error.needsEnrolment {
             return
         }
         guard username == nil else {
@@ -77,7 +77,7 @@ extension PhoneClient {
         let before = try await state.deviceKey()?.publicKey
         do {
             return try await body()
-        } catch let error as LatchkeyError where [.enrolmentRequired, .deviceRevoked].contains(error.code) {
+        } catch let error as LatchkeyError where error.needsEnrolment {
             try await state.exclusively {
                 // The verdict is about the key that asked, and another task may have enrolled since.
                 guard try await state.deviceKey()?.publicKey == before else { return }

@@ -42,9 +42,15 @@ struct DeviceGrant: Flow {
         }
         code.polledAt = now
         try transaction.update(code)
-        return AfterCommit(
-            isEarly
-                ? Refusal(400, "slow_down", "wait five seconds longer between requests")
-                : Refusal(400, "authorization_pending", "the user has not answered yet"))
+        return AfterCommit(Refusal.stillWaiting(askedEarly: isEarly))
+    }
+}
+
+extension Refusal {
+    /// The answer to a poll, here and in CIBA, while the user has not answered.
+    static func stillWaiting(askedEarly: Bool) -> Refusal {
+        askedEarly
+            ? Refusal(400, "slow_down", "wait five seconds longer between requests")
+            : Refusal(400, "authorization_pending", "the user has not answered yet")
     }
 }

@@ -42,10 +42,7 @@ struct BackchannelGrant: Flow {
             var polled = prompt
             polled.polledAt = now
             try transaction.update(polled)
-            return AfterCommit(
-                isEarly
-                    ? Refusal(400, "slow_down", "wait five seconds longer between requests")
-                    : Refusal(400, "authorization_pending", "the user has not answered yet"))
+            return AfterCommit(Refusal.stillWaiting(askedEarly: isEarly))
         }
     }
 }
