@@ -73,7 +73,7 @@ struct SDKAttestationTests {
             try await app.phone?.deleteAllKeys()
             #expect(try await app.refusal { try await account.userInfo() } == "signed_out")
         }
-        #expect(try await app.refusal { try await signIn(app) } == "temporarily_unavailable")
+        #expect(try await app.refusal { try await signIn(app) } == "unavailable")
         #expect(app.requestCount("/instance-initialization") == 3)
         server.clock.advance(seconds: 3600)
         #expect(try await signIn(app).subject == ada.id)
@@ -112,7 +112,7 @@ struct SDKAttestationTests {
         let phone = iPhone()
         let app = SDKApp(server, on: phone)
         phone.traits.failure = PlatformAttestationError(.unavailable, "offline")
-        for _ in 0..<4 { #expect(try await app.refusal { try await signIn(app) } == "temporarily_unavailable") }
+        for _ in 0..<4 { #expect(try await app.refusal { try await signIn(app) } == "unavailable") }
         phone.traits.failure = nil
         #expect(try await signIn(app).subject == ada.id)
     }
