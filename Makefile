@@ -4,12 +4,13 @@ VENV := .build/venv/bin
 SWIFT_SOURCES := Package.swift Sources Tests Examples Benchmarks
 DEBUG := -debug-info-format none -Xswiftc -warnings-as-errors
 SWIFT_TEST := swift test --skip-build --disable-xctest
+STAND_INS := --package-path Tests/StandIns --scratch-path .build/stand-ins
 SCRIPTS := $(wildcard Sources/LatchkeyServer/Pages/Files/*.js Sources/LatchkeyUAF/DOM/*.js)
 
 # Thousands of tests at once open so many files that Foundation crashes when it starts a process.
 export SWT_EXPERIMENTAL_MAXIMUM_PARALLELIZATION_WIDTH := 4
 
-.PHONY: run build test lint compile unit apple interop demo bench format libraries tools
+.PHONY: run build test lint compile stand-ins unit apple api docs interop demo bench format libraries tools
 
 run: build
 	.build/release/latchkey serve $(ARGS)
@@ -17,7 +18,7 @@ run: build
 build: libraries
 	swift build --configuration release --product latchkey
 
-test: lint unit apple interop demo
+test: lint unit apple api interop demo
 
 lint: tools
 	swift format lint --strict --parallel --recursive $(SWIFT_SOURCES)
@@ -37,8 +38,18 @@ unit: compile
 	Scripts/postgres.sh $(SWIFT_TEST) --filter 'LatchkeyStoreTests|LatchkeyServerTests'
 
 # The adapters for Apple's frameworks, against stand-ins.
-apple: tools
-	swift test --package-path Tests/StandIns --scratch-path .build/stand-ins --disable-xctest $(DEBUG)
+apple: stand-ins
+	$(SWIFT_TEST) $(STAND_INS)
+
+stand-ins: tools
+	swift build --build-tests $(STAND_INS) $(DEBUG)
+
+# Holds the public API against docs/public-api.txt. `make api ARGS=add` lists what is new.
+api: compile stand-ins
+	$(VENV)/python Scripts/public_api.py $(ARGS)
+
+docs: compile stand-ins
+	$(VENV)/python Scripts/public_api.py document
 
 interop: compile
 	$(VENV)/pytest --numprocesses 3 --dist loadfile

@@ -17,6 +17,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: apt-get update -qq && apt-get install -qq -y make
       - run: make test
+      - run: make docs
 
   macos:
     runs-on: macos-26

@@ -21,9 +21,7 @@ def test_each_module_has_a_floor():
 @pytest.mark.parametrize("module", FLOORS)
 def test_a_module_imports_only_from_below(module):
     found = {
-        (path.name, name)
-        for path in (ROOT / "Sources" / module).rglob("*.swift")
-        for name in imports(path.read_text())
+        (path.name, name) for path in (ROOT / "Sources" / module).rglob("*.swift") for name in imports(path.read_text())
     }
     assert found or FLOORS[module] == 0
     assert [(file, name) for file, name in found if FLOORS[name] >= FLOORS[module]] == []
