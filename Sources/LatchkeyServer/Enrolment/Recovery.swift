@@ -20,16 +20,14 @@ struct Recovery: Flow {
         let typed = try request.json().require("code", .string)
         guard typed.utf8.count <= 100 else { throw Self.wrong }
         let hash = TypedCode.recovery.hash(typed, tagger: services.tagger)
-        let limit = AttemptLimit("recovery", request.network, maximum: 10, window: 60)
+        let limit = request.limitedNetwork.map { AttemptLimit("recovery", $0, maximum: 10, window: 60) }
         // Past the allowance a miss goes uncounted. Refusing instead would let a flood lock everyone out, and a code
         // is far too long to be found that way.
         let invitation = try await database.write { transaction in
-            if settings.limits(request), let wait = try transaction.wait(for: limit, at: request.now) {
-                throw Refusal.rateLimited(retryAfter: wait)
-            }
+            if let limit { try transaction.requireRoom(under: limit, at: request.now) }
             guard let user = try transaction.useRecoveryCode(hash: hash) else {
                 guard services.allowances.recoveryGuesses.take(at: request.now) else { throw Self.wrong }
-                try transaction.countAttempt(against: limit, at: request.now)
+                if let limit { try transaction.countAttempt(against: limit, at: request.now) }
                 let record = request.audit(.recoveryFailed)
                 if services.allowances.takeFailure(record) { try transaction.insert(record) }
                 throw AfterCommit(Self.wrong)
@@ -39,13 +37,5 @@ struct Recovery: Flow {
                 user.id, reason: "recovery", lifetime: 900, request: request, in: transaction)
         }
         return .json(invitation)
-    }
-}
-
-extension Settings {
-    /// Whether the limits by address hold for this request.
-    func limits(_ request: Request) -> Bool {
-        guard let address = IPAddress(request.address) else { return limitsRates }
-        return limitsRates && !operations.rateLimit.exempt.contains { $0.contains(address) }
     }
 }

@@ -32,16 +32,13 @@ struct SignUp: Flow {
                 id: random.prefix(16).hex, username: username, displayName: ticket.value.name, origin: "signup",
                 at: request.now)
         else { return nil }
-        let limit = AttemptLimit("sign-up", request.network, maximum: 20, window: 3600)
+        let limit = request.limitedNetwork.map { AttemptLimit("sign-up", $0, maximum: 20, window: 3600) }
         return EnrolmentAuthority(user: user, isNewUser: true, basis: "signup", fingerprint: "signup " + ticket.id) {
             transaction in
             guard try transaction.spend(ticket.singleUse) else {
                 throw EnrolmentAuthority.refusal("used", "the sign-up has been finished already")
             }
-            if settings.limitsRates, let wait = try transaction.wait(for: limit, at: request.now) {
-                throw Refusal.rateLimited(retryAfter: wait)
-            }
-            try transaction.countAttempt(against: limit, at: request.now)
+            if let limit { try transaction.takeAttempt(under: limit, at: request.now) }
         }
     }
 

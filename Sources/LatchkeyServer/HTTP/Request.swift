@@ -27,9 +27,6 @@ struct Request: Sendable {
     var headers: HTTPHeaders { incoming.headers }
     var body: [UInt8] { incoming.body }
 
-    /// What limits count by: the address, or for IPv6 its /64, since one party has all of that.
-    var network: String { IPAddress(address)?.network ?? address }
-
     subscript(pathValue name: String) -> String { pathValues[name] ?? "" }
 
     func query() throws -> Form {

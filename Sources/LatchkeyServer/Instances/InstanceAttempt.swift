@@ -22,7 +22,7 @@ final class InstanceAttempt: Sendable {
     func commitToAskingGoogle(for instance: AppInstance?) async throws {
         try await services.database.write { [self] transaction in
             try spendNonce(in: transaction)
-            try count("google", of: limitedAddress, upTo: limits.googleCallsPerAddress, in: transaction)
+            try count("google", of: request.limitedNetwork, upTo: limits.googleCallsPerAddress, in: transaction)
             try count("google", of: instance?.id, upTo: limits.googleCallsPerInstance, in: transaction)
         }
         isNonceSpent.withLock { $0 = true }
@@ -30,7 +30,7 @@ final class InstanceAttempt: Sendable {
 
     func concludeInitialization(in transaction: Transaction) throws {
         try spendNonce(in: transaction)
-        try count("initialization", of: limitedAddress, upTo: limits.initializationsPerAddress, in: transaction)
+        try count("initialization", of: request.limitedNetwork, upTo: limits.initializationsPerAddress, in: transaction)
     }
 
     func concludeBinding(for instance: AppInstance, in transaction: Transaction) throws {
@@ -40,11 +40,6 @@ final class InstanceAttempt: Sendable {
 
     private var limits: InstanceLimits { services.settings.attestation.limits }
 
-    private var limitedAddress: String? {
-        guard let address = IPAddress(request.address) else { return request.network }
-        return services.settings.operations.rateLimit.exempt.contains { $0.contains(address) } ? nil : request.network
-    }
-
     private func spendNonce(in transaction: Transaction) throws {
         if !isNonceSpent.withLock({ $0 }) { try nonce.spend(in: transaction) }
     }
@@ -52,7 +47,6 @@ final class InstanceAttempt: Sendable {
     private func count(_ activity: String, of party: String?, upTo maximum: Int64, in transaction: Transaction) throws {
         guard let party, services.settings.limitsRates else { return }
         let limit = AttemptLimit("instances", activity, party, maximum: maximum, window: 3600)
-        if let wait = try transaction.wait(for: limit, at: request.now) { throw Refusal.rateLimited(retryAfter: wait) }
-        try transaction.countAttempt(against: limit, at: request.now)
+        try transaction.takeAttempt(under: limit, at: request.now)
     }
 }

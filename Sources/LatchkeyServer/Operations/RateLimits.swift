@@ -65,9 +65,13 @@ struct RateLimits: Sendable {
     }
 
     func countAddress(of request: Request) throws {
-        let address = IPAddress(request.address)
-        if let address, exempt.contains(where: { $0.contains(address) }) { return }
-        try addresses.count(address?.network ?? request.address, at: request.now)
+        if let network = network(of: request.address) { try addresses.count(network, at: request.now) }
+    }
+
+    /// Nil for an exempt address. IPv6 counts by its /64, since one party has all of that.
+    fileprivate func network(of text: String) -> String? {
+        guard let address = IPAddress(text) else { return text }
+        return exempt.contains { $0.contains(address) } ? nil : address.network
     }
 
     fileprivate func count(_ activity: Activity, of party: String, at now: Int64) throws {
@@ -76,10 +80,26 @@ struct RateLimits: Sendable {
 }
 
 extension Request {
+    /// What every limit by address counts this request under. Nil when rates are not limited, or the address is exempt.
+    var limitedNetwork: String? { limits?.network(of: address) }
+
     /// Throws 429 when the account is past its rate. `party` is a user's or a grant's ID.
     ///
     /// Call it only once the request has proved that it speaks for that party, or a stranger could spend their budget.
     func count(_ activity: RateLimits.Activity, of party: String) throws {
         try limits?.count(activity, of: party, at: now)
+    }
+}
+
+extension Transaction {
+    /// Throws 429 when the limit has been reached.
+    func requireRoom(under limit: AttemptLimit, at now: Int64) throws {
+        if let wait = try wait(for: limit, at: now) { throw Refusal.rateLimited(retryAfter: wait) }
+    }
+
+    /// Counts an attempt, or throws 429 when the limit has been reached.
+    func takeAttempt(under limit: AttemptLimit, at now: Int64) throws {
+        try requireRoom(under: limit, at: now)
+        try countAttempt(against: limit, at: now)
     }
 }

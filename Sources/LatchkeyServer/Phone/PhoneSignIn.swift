@@ -33,7 +33,7 @@ struct PhoneSignIn: Flow {
         let asked = SignInRequest(from: request, asker: settings.brand.name)
         let token = usernameKey == nil ? Self.tokenPrefix + Random.token(byteCount: 24) : nil
         // The address's own limit comes first and counts every try, so that one party cannot use up everyone's allowance.
-        if settings.limits(request) { try settings.phone.signInsByAddress.count(request.network, at: request.now) }
+        if let network = request.limitedNetwork { try settings.phone.signInsByAddress.count(network, at: request.now) }
         guard settings.phone.signInAllowance.take(at: request.now) else { throw Refusal.rateLimited(retryAfter: 5) }
         let id = try await database.write { transaction in
             var prompt = Prompt(

@@ -49,6 +49,40 @@ struct RateLimitTests {
         #expect(await statuses(server, from: .init(repeating: "192.0.2.1", count: 3)) == [200, 200, 200])
     }
 
+    @Test(arguments: [("", true), (#""enabled": false"#, false), (#""exempt": ["192.0.2.0/24"]"#, false)])
+    func everyLimitByAddressIsLiftedAlike(setting: String, isLimited: Bool) async throws {
+        let server = try await TestServer(#""open_signup": true, "rate_limit": {\#(setting)}"#)
+        func signUp() async throws -> HTTPResponse {
+            let token = try await server.call("POST", "/signup", JSON.Object(["name": "Grace"])).string("token")
+            return try await server.register(bearer: token)
+        }
+        let devices = try await server.get("/.well-known/openid-configuration").string("device_authorization_endpoint")
+        let limits: [(maximum: Int, status: Int, attempt: () async throws -> HTTPResponse)] = [
+            (10, 400, { await server.call("POST", "/recovery", JSON.Object(["code": "x"])) }), (20, 201, signUp),
+            (60, 200, { await server.post(devices, ["client_id": "app"]) }),
+        ]
+        for (maximum, status, attempt) in limits {
+            var statuses: [Int] = []
+            for _ in 0...maximum { statuses.append(try await attempt().status) }
+            let expected = Array(repeating: status, count: maximum) + [isLimited ? 429 : status]
+            #expect(statuses == expected)
+        }
+    }
+
+    @Test func changesToAnAccountHaveABudgetOfTheirOwn() async throws {
+        let server = try await TestServer(#""rate_limit": {"account": {"per_second": 1, "burst": 2}}"#)
+        let (ada, bob) = try await (server.enrol(), server.enrol("bob"))
+        let (hers, his) = (TestBrowser(server), TestBrowser(server))
+        try await hers.signIn(ada)
+        try await his.signIn(bob)
+        let change = HTTPRequest.post("/account/api/recovery-codes", json: JSON.Object())
+        var replies = await [hers.send(change), hers.send(change), hers.send(change), his.send(change)]
+        replies += try await [hers.open("/account/api/credentials"), server.signIn(ada)]
+        server.clock.advance(seconds: 1)
+        replies.append(await hers.send(change))
+        #expect(replies.map(\.status) == [201, 201, 429, 201, 200, 200, 201])
+    }
+
     @Test func onlyTheAccountsOwnerCanSpendItsBudget() async throws {
         let server = try await TestServer(#""rate_limit": {"account": {"per_second": 1, "burst": 2}}"#)
         let (ada, bob) = try await (server.enrol(), server.enrol("bob"))

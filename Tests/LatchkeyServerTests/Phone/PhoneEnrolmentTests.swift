@@ -166,11 +166,4 @@ import Testing
         }
         #expect(statuses == [401, 200])
     }
-
-    @Test(arguments: [#""enabled": false"#, #""exempt": ["192.0.2.0/24"]"#])
-    func recoveryMissesLockNobodyOutWhereRatesAreNotLimited(setting: String) async throws {
-        let server = try await TestServer(#""rate_limit": {\#(setting)}"#)
-        let misses = try await race(12) { await server.call("POST", "/recovery", JSON.Object(["code": "x"])).verdict }
-        #expect(Set(misses) == ["invalid_code"])
-    }
 }

@@ -50,16 +50,14 @@ struct DeviceAuthorizationEndpoint: Flow {
             clientID: caller.client.id, permissions: permissions,
             keyThumbprint: AuthorizationRequest.boundKey(form, proofKey: proofKey), maximumAge: form.maximumAge(),
             startedAt: request.now)
-        let limit = AttemptLimit("device codes", request.network, maximum: 60, window: Self.lifetime)
+        let limit = request.limitedNetwork.map { AttemptLimit("device codes", $0, maximum: 60, window: Self.lifetime) }
         let deviceCode = Random.token()
         // The address's own limit comes first, so that one party cannot use up everyone's allowance.
-        if settings.limitsRates, let wait = try await database.read({ try $0.wait(for: limit, at: request.now) }) {
-            throw Refusal.rateLimited(retryAfter: wait)
-        }
+        if let limit { try await database.read { try $0.requireRoom(under: limit, at: request.now) } }
         guard services.allowances.deviceCodes.take(at: request.now) else { throw Refusal.rateLimited(retryAfter: 5) }
         let userCode = try await database.write { transaction in
             try caller.spendProofs(in: transaction)
-            try transaction.countAttempt(against: limit, at: request.now)
+            if let limit { try transaction.countAttempt(against: limit, at: request.now) }
             for _ in 0..<5 {
                 let userCode = TypedCode.userCode.generate()
                 let record = DeviceCode(

@@ -52,7 +52,7 @@ struct DeviceVerification: Flow {
     ) throws -> (Client, DeviceRequest)? {
         let userID = signedIn.user.id
         let limit = AttemptLimit("user code", userID, maximum: 10, window: 900)
-        if let wait = try transaction.wait(for: limit, at: request.now) { throw Refusal.rateLimited(retryAfter: wait) }
+        try transaction.requireRoom(under: limit, at: request.now)
         let hash = TypedCode.userCode.hash(typed, tagger: services.tagger)
         guard var code = try transaction.pendingDeviceCode(userCodeHash: hash, at: request.now),
             case let asked = try DeviceRequest(json: code.request), let client = settings.client(id: asked.clientID)
