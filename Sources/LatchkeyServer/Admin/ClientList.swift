@@ -14,7 +14,8 @@ struct ClientList: Flow {
     }
 
     private func summary(of client: Client) -> JSON.Object {
-        let origins = client.isFirstParty ? [services.issuer] + client.webAuthnOrigins : []
+        let origins = (client.isFirstParty ? settings.relyingParty(for: [client]).origins : [])
+            .reduce(into: [String]()) { if !$0.contains($1) { $0.append($1) } }
         return JSON.Object([
             "client_id": client.id, "client_name": client.name,
             "type": client.isConfidential ? "confidential" : "native", "first_party": client.isFirstParty,

@@ -56,6 +56,13 @@ import Testing
         #expect(counts == #"[{"platform":"ios","count":2},{"platform":"android","count":1}]"#)
     }
 
+    @Test func listsTheOriginThatAnIOSAppWrites() async throws {
+        let client = #"{"client_id": "a", "first_party": true, "ios": {"team_id": "TEAM", "bundle_id": "a"}}"#
+        let server = try await TestServer(#""rp_id": "example.com""#, clients: client)
+        let listed = await server.admin("GET", "/clients")["clients"]?.array?.last
+        #expect(listed?["webauthn_origins"] == [server.issuer, "https://example.com"].json)
+    }
+
     @Test func listsClientsWithoutTheirSecrets() async throws {
         let digest = [UInt8](repeating: 7, count: 32)
         let server = try await TestServer(
