@@ -131,7 +131,14 @@ def test_a_users_life(server, console, tmp_path):
     [saved] = wait_until(lambda: [path for path in tmp_path.glob("user-*.json") if path.stat().st_size], "the download")
     assert json.loads(saved.read_text())["user"]["display_name"] == HOSTILE
 
-    console.click("Invite")
+    console.click("Invite with a code")
+    code = wait_until(lambda: find(console, "#code"), "the code")[0].text
+    token = find(console, "#link")[0].get_attribute("value").split("#")[1]
+    for bearer, status in ((token, 401), (f"{token}~{code}", 200)):
+        options = server.http.post(
+            f"{server.issuer}/webauthn/register/options", headers={"Authorization": f"Bearer {bearer}"}
+        )
+        assert options.status_code == status
     console.click("Cancel unused invitations")
     console.see("invitations were cancelled")
     console.click("Sign out: Latchkey CLI")

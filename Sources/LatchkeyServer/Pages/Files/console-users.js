@@ -212,7 +212,8 @@ async function userPage(id) {
  */
 function userActions(user, path) {
   const set = (/** @type {object} */ values, /** @type {string} */ news) => () => change("PATCH", path, values).then(() => conclude(news));
-  const common = [!user.disabled && button("Invite", () => invite(user, path), "button.primary"), button("Export", () => run(() => download(user, path)))];
+  const invitations = user.disabled ? [] : [button("Invite", () => invite(user, path, false), "button.primary"), button("Invite with a code", () => invite(user, path, true))];
+  const common = [...invitations, button("Export", () => run(() => download(user, path)))];
   if (user.id === element("console").dataset.admin) return common;
   const promote = async () => {
     const question = { title: `Make “${user.username}” an admin?`, text: "An admin can see, change and take over every account.", yes: "Make admin" };
@@ -231,12 +232,13 @@ function userActions(user, path) {
 /**
  * @param {any} user
  * @param {string} path
+ * @param {boolean} withCode
  */
-async function invite(user, path) {
+async function invite(user, path, withCode) {
   /** @type {any} */
   let invitation;
   await run(async () => {
-    invitation = await change("POST", `${path}/invitations`, { qr: true });
+    invitation = await change("POST", `${path}/invitations`, { qr: true, with_code: withCode });
     await conclude("");
   });
   if (!invitation) return;
@@ -247,8 +249,9 @@ async function invite(user, path) {
     run(() => change("DELETE", `${path}/invitations`).then(() => conclude("The user's unused invitations were cancelled.")));
   };
   const withdraw = button("Cancel unused invitations", cancelAll, "button.danger");
-  const text = `Whoever opens this can add a passkey to the account. It works once, until ${when(invitation.expires_at, true)}.`;
-  await ask({ title: `Invite “${user.username}”`, text, yes: "Done", no: "", body: [qrCode(invitation.qr), link, copy, withdraw] });
+  const code = withCode ? [make("p", {}, "Give them this code in another way than the link, such as by phone."), make("p.code", { id: "code" }, invitation.code)] : [];
+  const text = `Whoever opens this${withCode ? " and has the code" : ""} can add a passkey to the account. It works once, until ${when(invitation.expires_at, true)}.`;
+  await ask({ title: `Invite “${user.username}”`, text, yes: "Done", no: "", body: [qrCode(invitation.qr), link, copy, ...code, withdraw] });
 }
 
 /**
