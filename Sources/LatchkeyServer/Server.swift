@@ -78,17 +78,14 @@ package final class Server: RequestHandler {
         var request = request
         let match = Result { try router.route(for: incoming) }
         let found = try? match.get().0
+        let languages = services.settings.languages
+        let choice = found?.audience == .person ? LanguageChoice(among: languages, for: request) : nil
         do {
             try admit(request)
             let route: Route
             (route, request.pathValues) = try match.get()
-            guard route.audience == .person else { return (route, try await route.handle(request)) }
-            return (
-                route,
-                try await Language.$current.withValue(services.settings.languages.best(for: request)) {
-                    try await route.handle(request)
-                }
-            )
+            guard let choice else { return (route, try await route.handle(request)) }
+            return (route, try await LanguageChoice.$current.withValue(choice) { try await route.handle(request) })
         } catch {
             let refusal = refusal(for: error, route: found)
             let isShown =
@@ -97,7 +94,7 @@ package final class Server: RequestHandler {
             guard isShown else { return (found, refusal.response) }
             return (
                 found,
-                Language.$current.withValue(services.settings.languages.best(for: request)) {
+                LanguageChoice.$current.withValue(choice ?? LanguageChoice(among: languages, for: request)) {
                     Pages(services).page(for: refusal)
                 }
             )

@@ -29,8 +29,8 @@ struct HTML: Sendable, ExpressibleByStringInterpolation, StringInterpolationProt
 /// A file with places for values: `{{name}}`, `{{#name}}` shown if it is not empty `{{/name}}`, and `{{^name}}` for
 /// the opposite. Values are put in once and never read again, so text in them that looks like a place stays text.
 /// Text between `[[` and `]]` is translated first.
-struct Template: Sendable {
-    private typealias Pieces = [(text: String, tag: String)]
+final class Template: Sendable, Hashable {
+    typealias Pieces = [(text: String, tag: String)]
 
     /// Markup and text to translate, by turns.
     private let runs: [String]
@@ -41,7 +41,18 @@ struct Template: Sendable {
         ).map(String.init)
     }
 
+    static func == (left: Template, right: Template) -> Bool { left === right }
+    func hash(into hasher: inout Hasher) { hasher.combine(ObjectIdentifier(self)) }
+
+    /// A translation may move the places about, so each language splits the text for itself, at its first use.
     private func pieces(in language: Language) -> Pieces {
+        if let known = language.templates.withLock({ $0[self] }) { return known }
+        let pieces = split(in: language)
+        language.templates.withLock { $0[self] = pieces }
+        return pieces
+    }
+
+    private func split(in language: Language) -> Pieces {
         let parts = runs.enumerated().map { $0.isMultiple(of: 2) ? $1 : language.text($1) }.joined().split(
             separator: "{{", omittingEmptySubsequences: false
         )

@@ -3,10 +3,11 @@ struct Language: Sendable {
     static let english = Language(tag: "en", catalogue: [:])
 
     /// The language of the page that is being made.
-    @TaskLocal static var current = english
+    static var current: Language { LanguageChoice.current?.language ?? english }
 
     let tag: String
     let catalogue: [String: String]
+    let templates = Locked<[Template: Template.Pieces]>([:])
 
     /// `{0}` stands for `value`.
     func text(_ english: String, _ value: String = "") -> String {
@@ -42,9 +43,9 @@ struct Languages: Sendable {
     }
 
     /// By `ui_locales`, and then by `Accept-Language`.
-    func best(for request: Request, uiLocales: String? = nil) -> Language {
-        let asked = (uiLocales ?? (try? request.parameters())?["ui_locales"] ?? "").split(atByte: " ", limit: 20)
-        let weighted = (request.headers["Accept-Language"] ?? "").split(atByte: ",", limit: 20).map { entry in
+    func best(uiLocales: String, acceptLanguage: String) -> Language {
+        let asked = uiLocales.split(atByte: " ", limit: 20)
+        let weighted = acceptLanguage.split(atByte: ",", limit: 20).map { entry in
             let parts = entry.split(atByte: ";", limit: 1, keepingEmpty: true).map(\.trimmed)
             return (tag: parts.first ?? "", weight: parts.count == 2 ? Double(parts[1].dropFirst(2)) ?? 0 : 1)
         }

@@ -31,6 +31,9 @@ import Testing
         #expect(
             await browser.authorize(["ui_locales": "de", "client_id": "nobody"]).text.contains(
                 "Diese Anfrage lässt sich nicht verwenden"))
+        let stale = try await browser.submit(consent, ["form_token": "stale"])
+        #expect(stale.isErrorPage && stale.attribute("lang") == "de")
+        #expect(await browser.authorize().text.contains("Continue to <bdi>Example App</bdi>?"))
     }
 
     @Test(arguments: [

@@ -13,6 +13,7 @@ struct AuthorizationStep: Sendable {
     private let redirectProvesIdentity: Bool
 
     init(_ pending: PendingAuthorization, sealed: String, request: Request, services: Services) throws {
+        LanguageChoice.current?.follow(uiLocales: pending.request.uiLocales)
         // The settings may have changed since the request was sealed.
         guard let client = services.settings.client(id: pending.request.clientID),
             let redirect = pending.request.redirect,
@@ -32,14 +33,6 @@ struct AuthorizationStep: Sendable {
     private var asked: AuthorizationRequest { pending.request }
 
     func advance(_ signedIn: SignedIn?, decision: Decision?) async throws -> HTTPResponse {
-        try await Language.$current.withValue(
-            services.settings.languages.best(for: request, uiLocales: asked.uiLocales)
-        ) {
-            try await next(signedIn, decision: decision)
-        }
-    }
-
-    private func next(_ signedIn: SignedIn?, decision: Decision?) async throws -> HTTPResponse {
         if let use = pending.pushedUse, try await services.database.read({ try $0.isSpent(use) }) {
             throw PushedRequest.alreadyUsed
         }
