@@ -1,6 +1,6 @@
 /// Why a request may not go on, and how to tell its sender.
 ///
-///     Response(status: error.status, headers: ["WWW-Authenticate": error.challenge])
+///     Response(status: error.status, headers: error.headers)
 public struct AccessTokenError: Error, Sendable, CustomStringConvertible {
     /// What to match on. More codes will be added.
     public struct Code: RawRepresentable, Sendable, Hashable {
@@ -16,6 +16,8 @@ public struct AccessTokenError: Error, Sendable, CustomStringConvertible {
         public static let invalidToken = Code(rawValue: "invalid_token")
         /// The DPoP proof is missing, wrong or replayed.
         public static let invalidProof = Code(rawValue: "invalid_dpop_proof")
+        /// The proof lacks a fresh nonce. The client sends the request again, with the one in `headers`.
+        public static let nonceRequired = Code(rawValue: "use_dpop_nonce")
         public static let insufficientScope = Code(rawValue: "insufficient_scope")
         /// The sign-in is too old or too weak (RFC 9470).
         public static let insufficientAuthentication = Code(rawValue: "insufficient_user_authentication")
@@ -28,6 +30,7 @@ public struct AccessTokenError: Error, Sendable, CustomStringConvertible {
     public let reason: String
     private let usesDPoP: Bool
     private let needs: [(name: String, value: String)]
+    var nonce: String?
 
     package init(_ code: Code, _ reason: String, usesDPoP: Bool = false, needs: [(String, String)] = []) {
         self.code = code
@@ -40,6 +43,13 @@ public struct AccessTokenError: Error, Sendable, CustomStringConvertible {
 
     /// The HTTP status to answer with.
     public var status: Int { [.invalidRequest: 400, .insufficientScope: 403, .unavailable: 503][code] ?? 401 }
+
+    /// The headers to answer with: `WWW-Authenticate`, and `DPoP-Nonce` when one is asked for.
+    public var headers: HTTPHeaders {
+        var headers: HTTPHeaders = ["WWW-Authenticate": challenge]
+        headers["DPoP-Nonce"] = nonce
+        return headers
+    }
 
     /// The value of the reply's `WWW-Authenticate` header.
     public var challenge: String {

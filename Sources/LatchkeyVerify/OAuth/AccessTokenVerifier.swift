@@ -17,15 +17,18 @@ public final class AccessTokenVerifier: Sendable {
     private let keys: IssuerKeys
     private let clock: any WallClock
     private let isFirstUse: ReplayGuard
+    private let nonces: ProofNonces?
 
     /// Proofs are remembered in this process, unless `replayGuard` keeps them where all your API's nodes can see.
+    /// With `nonces`, each proof must carry one, so answer a refusal with all of its `headers`.
     public init(
         issuer: String, audience: String, transport: any HTTPTransport, clock: any WallClock = SystemClock(),
-        replayGuard: ReplayGuard? = nil
+        replayGuard: ReplayGuard? = nil, nonces: ProofNonces? = nil
     ) {
         self.issuer = issuer
         self.audience = audience
         self.clock = clock
+        self.nonces = nonces
         keys = IssuerKeys(issuer: issuer, transport: transport, clock: clock)
         let seen = SeenProofs()
         isFirstUse = replayGuard ?? { try seen.record($0, until: $1.unixSeconds, at: clock.now.unixSeconds) }
@@ -49,6 +52,7 @@ public final class AccessTokenVerifier: Sendable {
         if let proof = try presented.proof(
             for: token, headers: request.headers, method: request.method, url: request.url, at: now)
         {
+            try requireNonce(in: proof, at: now)
             try await refuseReplay(of: proof)
         }
         guard scopes.allSatisfy(token.hasScope) else {
@@ -82,6 +86,13 @@ public final class AccessTokenVerifier: Sendable {
         } catch {
             throw AccessTokenError(.unavailable, "\(error)")
         }
+    }
+
+    private func requireNonce(in proof: DPoPProof, at now: Int64) throws(AccessTokenError) {
+        guard let nonces, !nonces.isFresh(proof.nonce ?? "", at: now) else { return }
+        var demand = AccessTokenError(.nonceRequired, "the proof needs the nonce in DPoP-Nonce", usesDPoP: true)
+        demand.nonce = nonces.current(at: now)
+        throw demand
     }
 
     private func refuseReplay(of proof: DPoPProof) async throws(AccessTokenError) {

@@ -83,6 +83,27 @@ import Testing
         #expect(await refusal(stolen)?.code == .invalidToken)
     }
 
+    @Test func anAPICanDemandNoncesThatAllItsNodesAccept() async throws {
+        let key = try ProofKey()
+        func send(nonce: String?, toNodeWith secret: UInt8 = 1) async throws -> AccessTokenError? {
+            let node = try AccessTokenVerifier(
+                issuer: server.issuer, audience: TestServer.api, transport: server, clock: server.clock,
+                nonces: ProofNonces(secret: Array(repeating: secret, count: 32)))
+            let headers = try await key.headers(
+                "GET", Self.url, server: server, accessToken: token(key: key), claims: ["nonce": nonce?.json])
+            do { _ = try await node.verify(HTTPRequest(url: Self.url, headers: headers)) } catch { return error }
+            return nil
+        }
+        let demand = try #require(try await send(nonce: nil))
+        #expect(demand.status == 401 && demand.challenge.hasPrefix(#"DPoP error="use_dpop_nonce""#))
+        let nonce = demand.headers["DPoP-Nonce"]
+        var refusals = try await [send(nonce: nonce), send(nonce: nonce, toNodeWith: 2)]
+        server.clock.advance(seconds: 360)
+        refusals.append(try await send(nonce: nonce))
+        #expect(refusals.map { $0?.code } == [nil, .nonceRequired, .nonceRequired])
+        #expect(throws: MalformedInput.self) { try ProofNonces(secret: Array(repeating: 1, count: 31)) }
+    }
+
     @Test func anIssuerOutOfReachIsNotTheCallersFault() async throws {
         let request = bearer(try await token())
         let cutOff = AccessTokenVerifier(

@@ -1,20 +1,14 @@
-/// The server's DPoP nonces (RFC 9449 section 8). A nonce is a MAC of the minute, so any node can check any other's.
+/// The server's DPoP nonces (RFC 9449 section 8).
 struct DPoPNonces: Flow {
-    private static let acceptedMinutes: ClosedRange<Int64> = -5...1
-
     let services: Services
 
-    func current(at now: Int64) -> String { nonce(minute: now / 60) }
+    func current(at now: Int64) -> String { nonces.current(at: now) }
 
     func isFresh(_ proof: DPoPProof, at now: Int64) -> Bool {
         isFresh(proof.nonce ?? "", at: now)
     }
 
-    func isFresh(_ sent: String, at now: Int64) -> Bool {
-        guard let minute = sent.split(atByte: ".").first.flatMap({ UInt32($0) }).map(Int64.init) else { return false }
-        return Self.acceptedMinutes.contains(minute - now / 60)
-            && sent.bytes.isSameSecret(as: nonce(minute: minute).bytes)
-    }
+    func isFresh(_ sent: String, at now: Int64) -> Bool { nonces.isFresh(sent, at: now) }
 
     /// The proof of a request to one of the authorization server's own endpoints.
     func proof(in request: Request) throws -> DPoPProof? {
@@ -38,9 +32,7 @@ struct DPoPNonces: Flow {
         code: "use_dpop_nonce", description: "put the value of the DPoP-Nonce header in the proof's nonce"
     )
 
-    private func nonce(minute: Int64) -> String {
-        "\(minute)." + services.tagger.tag("dpop nonce", String(minute)).prefix(16).base64URL
-    }
+    private var nonces: ProofNonces { ProofNonces(tag: { [services] in services.tagger.tag("dpop nonce", $0) }) }
 }
 
 extension Proof {
