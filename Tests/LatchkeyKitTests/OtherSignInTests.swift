@@ -49,6 +49,18 @@ struct OtherSignInTests {
         #expect(await failure { try await client.signIn(using: withBrowser) } == "access_denied")
     }
 
+    @Test func aRequestThatIsHandedToTheWebIsResumedWithItsSecrets() async throws {
+        let handover = HTTPResponse.json(
+            JSON.Object(["error": "redirect_to_web", "request_uri": "urn:x"]), status: 400)
+        fake.script("/challenge", handover, handover, handover)
+        let method = SignInMethod.passkey(passkey, fallback: ScriptedBrowser(transport: fake))
+        #expect(try await fake.client().signIn(using: method).subject == "ada")
+        #expect(fake.requests("/authorize").map(\.form.encoded) == ["client_id=app&request_uri=urn%3Ax"])
+        fake.tampering.callback = { $0.replacing("state=", with: "state=x") }
+        #expect(await failure { try await fake.client().signIn(using: method) } == "invalid_callback")
+        #expect(await failure { try await fake.client().signIn(using: .passkey(passkey)) } == "browser_required")
+    }
+
     @Test func theDeviceGrantPollsAsToldAndSurvivesALostReply() async throws {
         fake.script("/token", .error("authorization_pending"), .error("slow_down"), nil)
         let (start, shown) = (fake.clock.now, Locked(""))

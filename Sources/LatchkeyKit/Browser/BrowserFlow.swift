@@ -13,10 +13,27 @@ struct BrowserFlow {
         let listener = redirect.isLoopback ? try LoopbackListener(redirect) : nil
         defer { listener?.stop() }
         let pending = PendingCallback(redirect: listener?.redirect ?? redirect.uri.text)
-        let callback = try await show(authorizationURL(request, pending), pending: pending, listener: listener)
-        let code = try pending.code(
-            in: callback, issuer: attempt.provider.issuer.text, mustNameIssuer: attempt.metadata.namesItselfInCallbacks)
+        let code = try await code(from: authorizationURL(request, pending), pending: pending, listener: listener)
         return try await request.redeem(code, redirect: pending.redirect)
+    }
+
+    /// Goes on with a request that the challenge endpoint has handed over as `reference`.
+    ///
+    /// That request named no redirect URI, so the provider answers at the only one that it has for this client.
+    func resume(_ request: CodeRequest, reference: String, state: String, at redirect: Redirect) async throws
+        -> SignInMethod.Outcome
+    {
+        try await RedirectRegistry(attempt: attempt).claim(redirect)
+        let pending = PendingCallback(redirect: redirect.uri.text, state: state)
+        let form: Form = ["client_id": attempt.client.clientID, "request_uri": reference]
+        let page = try await form.appended(to: attempt.provider.discovery.require(.authorization))
+        return try await request.redeem(code(from: page, pending: pending, listener: nil), redirect: nil)
+    }
+
+    private func code(from page: String, pending: PendingCallback, listener: LoopbackListener?) async throws -> String {
+        try await pending.code(
+            in: show(page, pending: pending, listener: listener), issuer: attempt.provider.issuer.text,
+            mustNameIssuer: attempt.metadata.namesItselfInCallbacks)
     }
 
     private func authorizationURL(_ request: CodeRequest, _ pending: PendingCallback) async throws -> String {

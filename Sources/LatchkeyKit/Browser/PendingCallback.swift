@@ -2,7 +2,7 @@
 struct PendingCallback: Sendable {
     /// As it was sent, with its port.
     let redirect: String
-    let state = Random.token()
+    var state = Random.token()
 
     /// Throws unless the URL answers this request.
     func parameters(in url: String) throws -> Form {

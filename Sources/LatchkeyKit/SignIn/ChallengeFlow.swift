@@ -3,6 +3,8 @@ struct ChallengeFlow {
     private static let maximumSteps = 5
 
     let attempt: SignInAttempt
+    /// Takes over a request that the server hands to the web.
+    let browser: (any Browser)?
 
     func run(passkeys: any PasskeyProvider) async throws -> SignInMethod.Outcome {
         try await run(method: "webauthn") { demand in
@@ -22,13 +24,21 @@ struct ChallengeFlow {
         let request = try CodeRequest(attempt)
         var form = request.parameters
         form["method"] = method
+        // No redirect URI is sent, since one that is not registered would fail a sign-in that needs none.
+        let state = Random.token()
+        if browser != nil { form["state"] = state }
         for _ in 1...Self.maximumSteps {
             let response = try await attempt.provider.post(form, to: .challenge, key: attempt.key)
             let reply = response.members ?? JSON.Object()
             // The draft's statuses have changed between versions, so only `error` is believed.
             switch reply["error"]?.string {
             case "redirect_to_web":
-                throw LatchkeyError(.browserRequired, "the server wants this sign-in to go on in a browser")
+                // A loopback port is not known until it is opened, and so needs a request of its own.
+                guard let reference = reply["request_uri"]?.string, let browser, let redirect = attempt.client.redirect,
+                    !redirect.isLoopback
+                else { throw LatchkeyError(.browserRequired, "the server wants this sign-in to go on in a browser") }
+                return try await BrowserFlow(attempt: attempt, browser: browser)
+                    .resume(request, reference: reference, state: state, at: redirect)
             case "insufficient_authorization":
                 let session = reply["auth_session"]?.string ?? form["auth_session"]
                 form = try await answer(reply)

@@ -20,7 +20,7 @@ public struct SignInMethod: Sendable {
     {
         SignInMethod { attempt in
             do {
-                return try await ChallengeFlow(attempt: attempt).run(passkeys: passkeys)
+                return try await ChallengeFlow(attempt: attempt, browser: browser).run(passkeys: passkeys)
             } catch let error as LatchkeyError where error.code == .browserRequired {
                 guard let browser else { throw error }
                 return try await BrowserFlow(attempt: attempt, browser: browser).run()

@@ -25,6 +25,7 @@ final class FakeProvider: HTTPTransport {
         var tampering = Tampering()
     }
 
+    static let registeredRedirect = "com.example.app:/done"
     static let dpop = JSON.Object(["dpop_signing_alg_values_supported": ["ES256"]])
 
     let issuer: String
@@ -86,7 +87,7 @@ final class FakeProvider: HTTPTransport {
         case "/authorize":
             if request.form["request_uri"] == nil { state.authorization = request.form }
             let answer: Form = ["code": "the-code", "state": state.authorization["state"], "iss": issuer]
-            let location = answer.appended(to: try state.authorization.require("redirect_uri"))
+            let location = answer.appended(to: state.authorization["redirect_uri"] ?? Self.registeredRedirect)
             return HTTPResponse(status: 303, headers: ["Location": state.tampering.callback(location)])
         case "/par":
             state.authorization = request.form
