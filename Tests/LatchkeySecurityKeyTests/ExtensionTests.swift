@@ -46,6 +46,22 @@ import Testing
             try present(own.clientExtensionResults["prf"]?["results"]), plain.clientExtensionResults["prf"]?["results"])
     }
 
+    @Test func theLeastPINLengthIsSignedOnlyWhenAskedForAndAllowed() async throws {
+        let cases: [(told: String, inputs: String, length: CBOR?)] = [
+            (rpID, #"{"minPinLength": true}"#, .integer(4)), (rpID, #"{"minPinLength": false}"#, nil),
+            ("other.example", #"{"minPinLength": true}"#, nil),
+        ]
+        for (told, inputs, length) in cases {
+            let software = try SoftwareSecurityKey(pin: pin)
+            let key = try await software.connect()
+            try await key.verifyPIN(pin, for: .configure)
+            try await key.setMinimumPINLength(4, visibleTo: [told])
+            let made = try await software.client.createCredential(creationOptions(inputs), origin: origin)
+            let data = try present(CBOR(decoding: made.attestationObject)["authData"]?.bytes)
+            expectEqual(try AuthenticatorData(decoding: data).extensions?["minPinLength"], length)
+        }
+    }
+
     @Test func storesAndReturnsBlobs() async throws {
         let client = try SoftwareSecurityKey(pin: pin).client
         let inputs = #"{"credProps": true, "credBlob": "AQID", "largeBlob": {"support": "required"}}"#

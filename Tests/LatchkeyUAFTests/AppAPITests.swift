@@ -105,6 +105,23 @@ struct IntentTests {
         }
     }
 
+    /// 6.4: a service is bound by name, so even the first Intent is explicit and nobody else may answer it.
+    @Test func theAIDLServiceIsNamedFromTheFirstIntentOn() async throws {
+        let (name, call) = try ("org.client/.Service", registrationCall())
+        let app = IntentRequester(responders: ["org.client", "org.other"], component: name)
+        #expect(app.intent(for: call).component == name)
+        for other in ["org.other/.Service", "org.client/.Main"] {
+            let code = await outcome { try await app.result(from: answer(.discover, by: other), answering: .discover) }
+            #expect(code == .protocolError)
+        }
+        let service = IntentResponder(client: phone.client, componentName: name)
+        let reply = await service.result(for: app.intent(for: call), from: Self.bank)
+        let response = try #require(try app.result(from: reply, answering: call).message)
+        let unanswered = await service.result(
+            for: app.intent(for: .completionStatus(.ok, for: response)), from: Self.bank)
+        #expect(try await phone.keys().map(\.isPending) == [false] && unanswered == nil)
+    }
+
     @Test func theFirstListedClientIsPinned() async {
         let senders: [(String, UAFError.Code)] = [
             ("org.evil/.Main", .protocolError), ("org.client/.Main", .noError), ("org.other/.Main", .protocolError),

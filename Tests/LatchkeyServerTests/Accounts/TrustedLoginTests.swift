@@ -37,6 +37,19 @@ import Testing
         #expect(await server.admin("GET", "/users")["users"]?.array?.map { $0["username"]?.string } == ["ada"])
     }
 
+    @Test func aJWTEnrolsOnePhoneThroughTheSDK() async throws {
+        let token = try jwt(["preferred_username": .string("ada")])
+        let (phone, other) = (UAFPhone(server), UAFPhone(server))
+        #expect(try await phone.client.enrol(Invitation(trustedJWT: token), using: phone.key) == "ada")
+        try await phone.signIn()
+        for refused in try [token, jwt(signer: PrivateKey(generating: .p256))] {
+            let error = await #expect(throws: LatchkeyError.self) {
+                try await other.client.enrol(Invitation(trustedJWT: refused), using: other.key)
+            }
+            #expect(error?.status == 401)
+        }
+    }
+
     @Test func aJWTWithoutAnIDIsSpentUnderEverySignature() async throws {
         #expect(try await server.register(bearer: jwt(["jti": nil])).status == 201)
         #expect(try await options(jwt(["jti": nil])).status == 401)
