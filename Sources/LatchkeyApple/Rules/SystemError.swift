@@ -32,6 +32,11 @@ struct SystemError: Sendable, CustomStringConvertible {
         DeviceError(Self.deviceCodes[domain]?[code] ?? .failed, "could not \(action): \(self)")
     }
 
+    /// The Secure Enclave cannot unwrap a key. It also says so while the key's protection class is locked.
+    var isUnusableEnclaveKey: Bool { domain == Self.tokens && code == -3 }
+
+    var isUnknownAttestationFailure: Bool { domain == Self.deviceCheck && code == 0 }
+
     /// A key that did not survive a restore shows as any of three errors.
     var asAttestationError: PlatformAttestationError {
         let known: [Int: PlatformAttestationError.Code] = [0: .keyLost, 1: .unsupported, 2: .keyLost, 3: .keyLost]

@@ -37,6 +37,8 @@
         }
 
         private static let version: Int64 = 1
+        /// The handles that have signed since the app was launched.
+        private static let proven = Locked(Set<Data>())
 
         private let store: any StateStore
         private let unlock: Unlock
@@ -74,7 +76,18 @@
         }
 
         public func key(named name: String) async throws -> (any SigningKey)? {
-            try await store.readVersioned("enclave." + name, version: Self.version).map(key(in:))
+            guard let item = try await store.readVersioned("enclave." + name, version: Self.version) else {
+                return nil
+            }
+            let key = try key(in: item)
+            // Any other kind of key would ask the user.
+            guard unlock.policy == nil, !Self.proven.withLock({ $0.contains(key.handle) }) else { return key }
+            let isAlive = try await UserCheck(reason: "").run("try a key") { _ in
+                try await DeviceQueue().run { try Self.isAlive(key.handle) }
+            }
+            guard isAlive else { return nil }
+            Self.proven.withLock { _ = $0.insert(key.handle) }
+            return key
         }
 
         public func deleteKey(named name: String) async throws {
@@ -85,6 +98,22 @@
             try Key(
                 publicKey: PublicKey(spki: item.require("public_key", .bytes)),
                 handle: Data(item.require("handle", .bytes)), context: context)
+        }
+
+        /// A backup that is restored to the same device, once erased, brings back handles whose keys are gone.
+        private static func isAlive(_ handle: Data) throws -> Bool {
+            func sign(with handle: Data) throws {
+                _ = try SecureEnclave.P256.Signing.PrivateKey(dataRepresentation: handle).signature(
+                    for: Random.bytes(32))
+            }
+            do {
+                try sign(with: handle)
+                return true
+            } catch  where SystemError(error).isUnusableEnclaveKey {
+                // Only if a new key works is the fault the old key's, and not the moment's.
+                try sign(with: generate(.nothing).handle)
+                return false
+            }
         }
 
         private static func generate(_ unlock: Unlock) throws -> (handle: Data, spki: Data) {

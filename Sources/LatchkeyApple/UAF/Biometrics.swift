@@ -11,7 +11,8 @@
 
         /// `reason` is shown in the system's prompt.
         public init(reason: String = UserMessage.confirmIdentity.text()) {
-            self.reason = reason
+            // The system raises an exception for an empty one.
+            self.reason = reason.isEmpty ? UserMessage.confirmIdentity.text() : reason
         }
 
         /// Throws `DeviceError` unless biometrics can be used now. UAF's own error codes cannot tell the causes apart,

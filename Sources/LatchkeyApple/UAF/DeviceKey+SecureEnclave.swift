@@ -1,4 +1,6 @@
 #if canImport(CryptoKit) && canImport(LocalAuthentication)
+    import Foundation
+
     extension DeviceKey {
         /// A key in the Secure Enclave, unlocked by Face ID or Touch ID. Where the client has software keys, as in the
         /// Simulator, so does this.
@@ -7,9 +9,13 @@
         ) -> DeviceKey {
             DeviceKey(prompts: prompts) { storage in
                 let biometrics = Biometrics(reason: reason)
-                let keys: any KeyStore =
-                    storage.keys.isHardwareBacked ? biometrics.keys(in: storage.store) : storage.keys
-                return [PlatformAuthenticator(verifier: biometrics, keys: keys, store: storage.store)]
+                guard storage.keys.isHardwareBacked else {
+                    return [PlatformAuthenticator(verifier: biometrics, keys: storage.keys, store: storage.store)]
+                }
+                let enclave = EnclaveBiometrics(
+                    verifier: biometrics, keys: biometrics.keys(in: storage.store), store: storage.store,
+                    systemVersion: Int64(ProcessInfo.processInfo.operatingSystemVersion.majorVersion))
+                return [PlatformAuthenticator(verifier: enclave, keys: enclave, store: storage.store)]
             }
         }
     }

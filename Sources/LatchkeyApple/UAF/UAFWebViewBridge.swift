@@ -31,9 +31,11 @@
         ) {
             guard let posted = message.body as? String, let webView = message.webView else { return }
             let (id, source, origin) = (UUID(), message.frameInfo, message.frameInfo.securityOrigin)
+            let own = WebOrigin.text(scheme: origin.protocol, host: origin.host, port: origin.port)
+            // Not `webView.url`, which a page can set to any site by starting a navigation that never commits.
+            let top = source.isMainFrame ? own : WebOrigin.text(of: webView.backForwardList.currentItem?.url)
             var frame = UAFWebBridge.Frame(
-                origin: WebOrigin.text(scheme: origin.protocol, host: origin.host, port: origin.port),
-                topOrigin: WebOrigin.text(of: webView.url), hasOnlySecureContent: webView.hasOnlySecureContent)
+                origin: own, topOrigin: top, hasOnlySecureContent: webView.hasOnlySecureContent)
             frame.channelBinding = UAFChannelBinding(serverCertificate: webView.serverTrust?.leafCertificate)
             let evaluate: @MainActor @Sendable (String) -> Void = { [weak webView] script in
                 webView?.evaluateJavaScript(script, in: source, in: .page, completionHandler: nil)

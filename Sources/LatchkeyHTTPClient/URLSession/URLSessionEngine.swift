@@ -46,6 +46,8 @@
             configuration.urlCache = nil
             configuration.tlsMinimumSupportedProtocolVersion = .TLSv12
             configuration.timeoutIntervalForResource = max(settings.timeout / .seconds(1), 0.001)
+            // Otherwise a minute of silence would end a request that may take longer.
+            configuration.timeoutIntervalForRequest = configuration.timeoutIntervalForResource
             return configuration
         }
 

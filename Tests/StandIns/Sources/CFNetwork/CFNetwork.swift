@@ -48,6 +48,7 @@ public final class URLSessionConfiguration: @unchecked Sendable {
     public var httpCookieStorage: AnyObject? = NSObject(), urlCredentialStorage: AnyObject? = NSObject(),
         urlCache: AnyObject? = NSObject()
     public var tlsMinimumSupportedProtocolVersion = TLSVersion.TLSv10
+    public var timeoutIntervalForRequest: TimeInterval = 60
     public var timeoutIntervalForResource: TimeInterval = 604_800
 }
 

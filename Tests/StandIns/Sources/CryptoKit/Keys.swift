@@ -87,6 +87,8 @@ public enum SecureEnclave {
 
     /// The access rules of each key, by its public key.
     package static let rules = Locked<[Data: SecAccessControl]>([:])
+    /// The code with which a key fails to sign, by its public key.
+    package static let refusals = Locked<[Data: Int]>([:])
 
     public enum P256 {
         public enum Signing {
@@ -108,6 +110,9 @@ public enum SecureEnclave {
                 }
 
                 public func signature(for data: some DataProtocol) throws -> CryptoKit.P256.Signing.ECDSASignature {
+                    if let code = refusals.withLock({ $0[publicKey.derRepresentation] }) {
+                        throw NSError(domain: "CryptoTokenKit", code: code)
+                    }
                     if rules.withLock({ $0[publicKey.derRepresentation]?.flags }) != .privateKeyUsage {
                         try (context ?? LAContext()).ask()
                     }

@@ -6,6 +6,9 @@ public final class DCAppAttestService {
     /// Its standard base64 differs from its base64url.
     package static let keyID = Data(repeating: 0xFB, count: 32).base64EncodedString()
 
+    /// The codes with which the next assertions fail.
+    package static let failures = Locked<[Int]>([])
+
     public var isSupported: Bool { true }
 
     public func generateKey() async throws -> String { Self.keyID }
@@ -18,6 +21,9 @@ public final class DCAppAttestService {
 
     /// Its signature is the hash that it was given.
     public func generateAssertion(_ keyId: String, clientDataHash: Data) async throws -> Data {
+        if let code = Self.failures.withLock({ $0.popLast() }) {
+            throw NSError(domain: "com.apple.devicecheck.error", code: code)
+        }
         let hash = try await attestKey(keyId, clientDataHash: clientDataHash)
         return Data((["signature": .bytes(Array(hash))] as CBOR).encoded)
     }

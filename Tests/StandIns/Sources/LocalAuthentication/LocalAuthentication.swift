@@ -24,6 +24,7 @@ public final class LAContext: @unchecked Sendable {
     }
 
     public func evaluatePolicy(_ policy: LAPolicy, localizedReason: String) async throws -> Bool {
+        precondition(!localizedReason.isEmpty, "the system raises NSInvalidArgumentException")
         try await withCheckedThrowingContinuation { caller in
             Thread.detachNewThread { caller.resume(with: Result(catching: self.ask)) }
         }

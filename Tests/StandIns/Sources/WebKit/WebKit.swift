@@ -41,8 +41,9 @@ public enum WKContentWorld { case page }
     }
 
     public let securityOrigin: Origin
+    public let isMainFrame: Bool
 
-    init(host: String) { securityOrigin = Origin(host: host) }
+    init(host: String, isMainFrame: Bool) { (securityOrigin, self.isMainFrame) = (Origin(host: host), isMainFrame) }
 }
 
 @MainActor public final class WKScriptMessage {
@@ -50,18 +51,33 @@ public enum WKContentWorld { case page }
     public let frameInfo: WKFrameInfo
     public weak var webView: WKWebView?
 
-    package init(_ body: Any, host: String, in webView: WKWebView) {
-        (self.body, frameInfo, self.webView) = (body, WKFrameInfo(host: host), webView)
+    package init(_ body: Any, host: String, isMainFrame: Bool, in webView: WKWebView) {
+        (self.body, frameInfo, self.webView) = (body, WKFrameInfo(host: host, isMainFrame: isMainFrame), webView)
     }
 }
 
+@MainActor public final class WKBackForwardList {
+    public struct Item {
+        public let url: URL
+    }
+
+    public let currentItem: Item?
+
+    init(url: URL?) { currentItem = url.map(Item.init) }
+}
+
 @MainActor public final class WKWebView {
+    /// That of a navigation under way, if there is one.
     public let url: URL?
+    public let backForwardList: WKBackForwardList
     public let hasOnlySecureContent: Bool
     public let serverTrust: SecTrust? = nil
     package let evaluated = Calls<(script: String, frame: WKFrameInfo?)>()
 
-    package init(url: String, isSecure: Bool) { (self.url, hasOnlySecureContent) = (URL(string: url), isSecure) }
+    package init(showing shown: String, loading: String, isSecure: Bool) {
+        (url, hasOnlySecureContent) = (URL(string: loading), isSecure)
+        backForwardList = WKBackForwardList(url: URL(string: shown))
+    }
 
     public func evaluateJavaScript(
         _ javaScript: String, in frame: WKFrameInfo? = nil, in contentWorld: WKContentWorld,

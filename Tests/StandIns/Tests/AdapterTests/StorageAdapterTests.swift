@@ -86,4 +86,33 @@ import Testing
         #expect(try await platform.sign([8], withHardwareKey: tag).signature == [8].sha256)
         #expect(await failure { try await platform.sign([8], withHardwareKey: "AAAA") } == "key_lost")
     }
+
+    @Test func appAttestGivesAKeyUpNeitherAtOneFaultNorFromAnExtension() async throws {
+        var platform = AppAttest(keys: SecureEnclaveKeyStore(store: storage), store: storage)
+        let tag = try await platform.newHardwareKeyTag()
+        for (failures, expected) in [([0], nil), ([0, 0], "key_lost")] {
+            DCAppAttestService.failures.withLock { $0 = failures }
+            #expect(await failure { try await platform.sign([8], withHardwareKey: tag) } == expected)
+        }
+        platform.isInExtension = true
+        #expect(!platform.isSupported)
+        #expect(await failure { try await platform.sign([8], withHardwareKey: "AAAA") } == "unsupported")
+    }
+
+    @Test func aHandleThatOutlivedItsKeyIsNoKey() async throws {
+        let keys = SecureEnclaveKeyStore(store: storage)
+        let spki = try await Data(keys.createKey(named: "k").publicKey.spki)
+        SecureEnclave.refusals.withLock { $0[spki] = -9 }
+        #expect(await failure { try await keys.key(named: "k") } == "device_locked")
+        SecureEnclave.refusals.withLock { $0[spki] = -3 }
+        #expect(try await keys.key(named: "k") == nil)
+    }
+
+    @Test func anEmptyReasonNeverReachesThePrompt() async throws {
+        let check = Task { try await Biometrics(reason: "").verifyUser() }
+        let prompt = try await LAContext.prompts.next()
+        prompt.answer(0)
+        try await check.value
+        #expect(prompt.localizedReason == UserMessage.confirmIdentity.text())
+    }
 }

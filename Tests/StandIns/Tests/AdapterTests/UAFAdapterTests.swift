@@ -7,15 +7,18 @@ import WebKit
     let client = UAFClient(
         authenticators: [], store: MemoryStateStore(), transport: SystemTransport(), prompts: UAFPrompts())
 
-    @Test(arguments: [("id.example", true, 0), ("id.example", false, 2), ("frame.example", true, 7)])
-    func theWebViewSaysWhoIsCalling(host: String, isSecure: Bool, errorCode: Int) async throws {
-        let (configuration, webView) = (
-            WKWebViewConfiguration(), WKWebView(url: "https://id.example/page", isSecure: isSecure)
-        )
+    @Test(arguments: [
+        ("id.example", true, true, 0), ("id.example", true, false, 2), ("id.example", false, true, 0),
+        ("frame.example", false, true, 7),
+    ])
+    func theWebViewSaysWhoIsCalling(host: String, isMainFrame: Bool, isSecure: Bool, errorCode: Int) async throws {
+        let configuration = WKWebViewConfiguration()
+        let webView = WKWebView(
+            showing: "https://id.example/page", loading: "https://frame.example", isSecure: isSecure)
         _ = UAFWebViewBridge(client: client, installingIn: configuration)
         let (controller, message) = (
             configuration.userContentController,
-            WKScriptMessage(#"{"id":"1","type":"DISCOVER"}"#, host: host, in: webView)
+            WKScriptMessage(#"{"id":"1","type":"DISCOVER"}"#, host: host, isMainFrame: isMainFrame, in: webView)
         )
         #expect(controller.userScripts.map(\.source) == [UAFWebBridge.script])
         try #require(controller.handlers[UAFWebBridge.handlerName]).userContentController(

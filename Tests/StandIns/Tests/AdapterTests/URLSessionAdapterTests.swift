@@ -65,6 +65,7 @@ import Testing
         #expect(sessions[0] === sessions[1] && sessions[1] !== sessions[2])
         #expect(setup.httpCookieStorage == nil && setup.urlCache == nil && setup.urlCredentialStorage == nil)
         #expect(setup.tlsMinimumSupportedProtocolVersion == .TLSv12 && setup.timeoutIntervalForResource == 30)
+        #expect(setup.timeoutIntervalForRequest == 30)
     }
 
     @Test(arguments: [true, false], [true, false])

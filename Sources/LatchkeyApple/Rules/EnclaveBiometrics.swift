@@ -1,0 +1,91 @@
+/// Biometrics together with keys that the Secure Enclave ties to them, kept usable across a system update.
+///
+/// The system's record of what is enrolled can change at a major update although no face or finger has. Believing it
+/// would destroy every user's key on the same day. So such a change is passed over, and the Secure Enclave decides:
+/// it signs only if the biometrics are the same.
+struct EnclaveBiometrics: UserVerifier, KeyStore {
+    private struct Record: Sendable, Equatable {
+        var state: [UInt8]
+        var systemVersion: Int64
+        /// What is reported. It differs from `state` once a change has been passed over.
+        var enrolment: [UInt8]
+        /// A change has been passed over, and no key has signed since.
+        var isInDoubt = false
+    }
+
+    private struct Key: SigningKey {
+        let key: any SigningKey
+        let owner: EnclaveBiometrics
+
+        var publicKey: PublicKey { key.publicKey }
+
+        func signature(of message: [UInt8]) async throws -> [UInt8] {
+            do {
+                let signature = try await key.signature(of: message)
+                try await owner.settleDoubt(isUnchanged: true)
+                return signature
+            } catch let error as DeviceError where [.failed, .notRecognised].contains(error.code) {
+                try await owner.settleDoubt(isUnchanged: false)
+                throw error
+            }
+        }
+    }
+
+    private static let itemName = "biometrics"
+    private static let version: Int64 = 1
+
+    let verifier: any UserVerifier
+    let keys: any KeyStore
+    let store: any StateStore
+    /// The major version alone.
+    let systemVersion: Int64
+
+    var isHardwareBacked: Bool { keys.isHardwareBacked }
+
+    func verifyUser() async throws { try await verifier.verifyUser() }
+
+    func enrolment() async throws -> [UInt8]? {
+        guard let state = try await verifier.enrolment() else { return nil }
+        return try await update { known in
+            let fresh = Record(state: state, systemVersion: systemVersion, enrolment: state)
+            guard var record = known, record.state == state || record.systemVersion != systemVersion else {
+                return fresh
+            }
+            record.isInDoubt = record.isInDoubt || record.state != state
+            (record.state, record.systemVersion) = (state, systemVersion)
+            return record
+        }?.enrolment
+    }
+
+    func createKey(named name: String) async throws -> any SigningKey { try await keys.createKey(named: name) }
+    func deleteKey(named name: String) async throws { try await keys.deleteKey(named: name) }
+
+    func key(named name: String) async throws -> (any SigningKey)? {
+        try await keys.key(named: name).map { Key(key: $0, owner: self) }
+    }
+
+    private func settleDoubt(isUnchanged: Bool) async throws {
+        _ = try await update { known in
+            guard var record = known, record.isInDoubt else { return known }
+            (record.enrolment, record.isInDoubt) = (isUnchanged ? record.enrolment : record.state, false)
+            return record
+        }
+    }
+
+    private func update(_ change: @Sendable (Record?) -> Record?) async throws -> Record? {
+        try await store.withLock(Self.itemName) {
+            let known = try await store.readVersioned(Self.itemName, version: Self.version).map {
+                try Record(
+                    state: $0.require("state", .bytes), systemVersion: $0.require("system_version", .integer),
+                    enrolment: $0.require("enrolment", .bytes), isInDoubt: $0.require("in_doubt", .bool))
+            }
+            guard let record = change(known), record != known else { return known }
+            let item = JSON.Object([
+                "version": Self.version, "state": record.state.base64URL, "system_version": record.systemVersion,
+                "enrolment": record.enrolment.base64URL, "in_doubt": record.isInDoubt,
+            ])
+            try await store.write(Self.itemName, item.json.serialized)
+            return record
+        }
+    }
+}
