@@ -22,12 +22,11 @@ struct BrowserSessions: Flow {
 
     /// Replaces the browser's sign-in, and returns the header that tells it so.
     func start(_ authentication: Authentication, request: Request, in transaction: Transaction) throws -> HTTPHeaders {
-        if let old = sessionID(in: request) { try transaction.deleteSession(id: old) }
         let value = Random.token()
-        let lifetime = settings.lifetimes.browserSession
+        let (id, lifetime) = (value.bytes.sha256.base64URL, settings.lifetimes.browserSession)
         try transaction.insert(
-            BrowserSession(
-                id: value.bytes.sha256.base64URL, authentication: authentication, expiresAt: request.now + lifetime))
+            BrowserSession(id: id, authentication: authentication, expiresAt: request.now + lifetime))
+        if let old = sessionID(in: request) { try transaction.replaceSession(id: old, by: id) }
         return cookie(value, lifetime: lifetime)
     }
 

@@ -37,6 +37,12 @@ extension Transaction {
         try run("DELETE FROM sessions WHERE id = \(id)")
     }
 
+    /// Ends a browser's sign-in in favour of its next, which is on the same devices whoever makes it.
+    package func replaceSession(id: String, by nextID: String) throws {
+        try deleteSession(id: id)
+        try run("UPDATE device_sessions SET session_id = \(nextID) WHERE session_id = \(id)")
+    }
+
     /// Records that the sign-in is in this device's browser, which several apps may share. False when it has ended.
     package func tie(sessionID: String, toDevice deviceID: String) throws -> Bool {
         guard try exists("SELECT id FROM sessions WHERE id = \(sessionID)") else { return false }

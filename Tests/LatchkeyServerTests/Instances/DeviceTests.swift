@@ -81,6 +81,17 @@ struct DeviceTests {
         #expect(try await provider.install().redeem(codeInFlight).verdict == "invalid_grant")
     }
 
+    @Test func aBrowserStaysOnItsDeviceThroughLaterSignIns() async throws {
+        let app = try await Provider().install()
+        let (server, browser) = (app.server, TestBrowser(app.server))
+        let (ada, bob) = try await (server.enrol("ada"), server.enrol("bob"))
+        let id = try await app.redeem(browser.complete(ada, ["client_id": "bank"]).code()).deviceID()
+        for person in [bob, ada] { try await browser.signIn(person) }
+        let path = "/account/api/devices"
+        let replies = await [browser.open(path), server.admin("DELETE", "/devices/" + id), browser.open(path)]
+        #expect(replies.map(\.status) == [200, 204, 401])
+    }
+
     @Test func onlyAUsersDeviceLeavesLastingAuditRecords() async throws {
         var app = try await Provider().install()
         let server = app.server
