@@ -56,7 +56,7 @@ enum AppCommands {
             if invocation.has("local") {
                 for name in names { try await app.client.forgetDeviceKeys(app.key, of: name) }
             } else {
-                try await app.phone.forget(user)
+                try await app.phone.forget(user, evenIfLast: true)
             }
             try await app.forgetIfEmpty()
             invocation.report(

@@ -39,7 +39,7 @@ extension Account {
 
     /// A link, good for five minutes, that enrols another phone for this user. Show it as a QR code.
     ///
-    /// The device `replacing` is revoked when, and only when, the new phone has enrolled.
+    /// The device `replacing` is revoked when, and only when, the link has added a credential.
     public func inviteNewPhone(replacing deviceID: String? = nil) async throws -> URL {
         let request = HTTPRequest.post(
             client.provider.url("/account/api/invitations"), json: JSON.Object(["replaces": deviceID]))

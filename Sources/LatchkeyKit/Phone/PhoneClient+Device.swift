@@ -21,7 +21,8 @@ extension PhoneClient {
     /// Brings this device and the server into step. Call it at each start of the app. It asks the user nothing.
     ///
     /// It settles an enrolment that was cut short, and clears what a restore, a revocation or a change of biometrics has
-    /// left stale. When the server cannot be reached it throws, and deletes no key that could still be good.
+    /// left stale. When the server cannot be reached it throws, and deletes no key that could still be good. It leaves
+    /// alone the keys that the app registered through the UAF API.
     public func start() async throws -> PhoneStatus {
         do {
             return try await change { JSON.Object(["reported_id": reportedID ?? $0.reportedID]) }
@@ -37,8 +38,9 @@ extension PhoneClient {
 
     /// Revokes this device for one account, or for all, and deletes their keys. It needs no PIN.
     ///
-    /// Ask the user first: if this was their last way in, they will need a recovery code or a new invitation.
-    public func forget(_ username: String? = nil) async throws {
+    /// When that would leave an account no way in, it is refused with the server error `last_credential`, unless
+    /// `evenIfLast`.
+    public func forget(_ username: String? = nil, evenIfLast: Bool = false) async throws {
         do {
             try await clearingIfDisowned {
                 var userID: String?
@@ -49,7 +51,8 @@ extension PhoneClient {
                         throw LatchkeyError(.invalidConfiguration, "this device has no such account")
                     }
                 }
-                try await send(.forget, JSON.Object(["user_id": userID])).check("the device's revocation")
+                let claims = JSON.Object(["user_id": userID, "confirm": evenIfLast ? "last" : nil])
+                try await send(.forget, claims).check("the device's revocation")
             }
         } catch let error as LatchkeyError where error.needsEnrolment {
             return
@@ -106,26 +109,30 @@ extension PhoneClient {
         }
     }
 
-    /// Confirms the keys that the server lists, and deletes the others. Nil stands for a device that it does not know.
+    /// Confirms the keys that the server lists, and deletes the device's others. Nil stands for an unknown device.
     @discardableResult
     func reconcile(with record: PhoneRecord?, isEnrolmentSettled: Bool = false) async throws -> PhoneStatus {
         if isEnrolmentSettled { try await state.update { $0.enrolmentSentAt = nil } }
         try await discardUnusableKeys()
         let now = agent.client.options.clock.now.unixSeconds
-        let mayStillArrive = try await state.record().enrolmentSentAt.map { abs(now - $0) < Self.enrolmentSeconds }
+        let stored = try await state.record()
+        let mayStillArrive = stored.enrolmentSentAt.map { abs(now - $0) < Self.enrolmentSeconds }
         let accounts = record?.accounts ?? []
         let listed = Set(accounts.flatMap(\.keys).map(\.keyID))
-        var held = Set<[UInt8]>()
+        var (held, owned) = (Set<[UInt8]>(), listed)
         for authenticator in agent.uaf.authenticators {
             for key in try await authenticator.registrations(appID: agent.appID) {
                 if listed.contains(key.keyID) {
                     if key.isPending { try await authenticator.confirm(appID: agent.appID, keyID: key.keyID) }
                     held.insert(key.keyID)
-                } else if !key.isPending || mayStillArrive != true {
+                } else if stored.keyIDs.contains(key.keyID), key.isPending, mayStillArrive == true {
+                    owned.insert(key.keyID)
+                } else if stored.keyIDs.contains(key.keyID) {
                     try await authenticator.deregister(appID: agent.appID, keyID: key.keyID)
                 }
             }
         }
+        if owned != stored.keyIDs { try await state.update { $0.keyIDs = owned } }
         func hasKey(_ account: PhoneAccount) -> Bool { account.keys.contains { held.contains($0.keyID) } }
         return PhoneStatus(
             deviceID: record?.deviceID, name: record?.name, usernames: accounts.filter(hasKey).map(\.username),
@@ -144,7 +151,7 @@ extension PhoneClient {
 
     /// The push address stays: it belongs to the installation, and goes to the server with the next enrolment.
     private func clear() async throws {
-        try await agent.forgetKeys(of: nil)
+        try await reconcile(with: nil, isEnrolmentSettled: true)
         try await state.deleteDeviceKey()
     }
 }

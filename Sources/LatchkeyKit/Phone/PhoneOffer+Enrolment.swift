@@ -20,17 +20,22 @@ extension PhoneOffer {
                 // A key that a lockout destroyed must not stand in the way of its successor.
                 try await phone.discardUnusableKeys()
                 let (request, reply) = try await begin(JSON.Object(["code": code?.trimmed]))
+                let earlier = try await phone.agent.registrations().map(\.keyID)
                 let response = try await phone.agent.respond(to: request, in: reply, as: .registration, account: nil)
-                let record = try await finish(response)
+                let made = try await Set(phone.agent.registrations().map(\.keyID)).subtracting(earlier)
+                let record = try await finish(response, keyIDs: made)
                 try? await phone.agent.uaf.notifyUAFResult(.ok, for: response)
                 return try await phone.reconcile(with: record, isEnrolmentSettled: true)
             }
         }
     }
 
-    private func finish(_ response: UAFMessage) async throws -> PhoneRecord {
+    private func finish(_ response: UAFMessage, keyIDs: Set<[UInt8]>) async throws -> PhoneRecord {
         let now = phone.agent.client.options.clock.now.unixSeconds
-        let stored = try await phone.state.update { $0.enrolmentSentAt = now }
+        let stored = try await phone.state.update { record in
+            record.enrolmentSentAt = now
+            record.keyIDs.formUnion(keyIDs)
+        }
         let device = JSON.Object([
             "platform": Self.platform.id, "name": phone.name ?? Self.platform.name,
             "reported_id": phone.reportedID ?? stored.reportedID, "push": stored.push,

@@ -5,6 +5,8 @@ struct PhoneState: Sendable {
         var push: PushAddress?
         /// When an enrolment whose outcome is not known was sent, by the device's clock.
         var enrolmentSentAt: Int64?
+        /// The UAF keys that belong to the device. The app may have made others through the UAF API.
+        var keyIDs = Set<[UInt8]>()
     }
 
     private static let version: Int64 = 1
@@ -29,6 +31,7 @@ struct PhoneState: Sendable {
         record.reportedID = stored["reported_id"]?.string ?? record.reportedID
         record.push = stored["push"]?.object.flatMap { try? PushAddress(json: $0) }
         record.enrolmentSentAt = try? stored.optional("enrolment_sent_at", .numericDate)
+        record.keyIDs = Set((try? stored.optional("key_ids", .list(of: .bytes))) ?? [])
         return record
     }
 
@@ -39,7 +42,7 @@ struct PhoneState: Sendable {
         try change(&record)
         let stored = JSON.Object([
             "version": Self.version, "reported_id": record.reportedID, "push": record.push,
-            "enrolment_sent_at": record.enrolmentSentAt,
+            "enrolment_sent_at": record.enrolmentSentAt, "key_ids": record.keyIDs.map(\.base64URL).sorted(),
         ])
         try await store.write(name, stored.json.serialized)
         return record

@@ -90,12 +90,7 @@ struct AccountAPI: Flow {
     {
         try transaction.removeCredential(
             id: request[pathValue: "id"], userID: holder.user.id, by: "user", request: request)
-        guard try !transaction.credentials(userID: holder.user.id).isEmpty || request.query()["confirm"] == "last"
-        else {
-            throw Refusal(
-                409, "last_credential",
-                "this is the account's last credential; add ?confirm=last to remove it all the same")
-        }
+        try transaction.requireWayIn(for: holder.user.id, unless: request.query()["confirm"])
         return .noContent
     }
 

@@ -32,6 +32,13 @@ extension Transaction {
         try insert(request.audit(.credentialRemoved, user: userID, ["credential_id": id, "by": party]))
     }
 
+    /// Call it after a removal, which it undoes by throwing. `confirm` is the request's parameter of that name.
+    func requireWayIn(for userID: String, unless confirm: String?) throws {
+        guard confirm != "last", try credentials(userID: userID).isEmpty else { return }
+        throw Refusal(
+            409, "last_credential", "that would remove the account's last credential; send confirm=last to do so")
+    }
+
     /// Forgets the user's consent too, so that the client cannot come back silently.
     func endGrant(id: String, userID: String, because reason: String, request: Request) throws {
         guard let grant = try grant(id: id, at: request.now), grant.userID == userID else {

@@ -78,7 +78,8 @@ struct Invitations: Flow {
     ) throws {
         try terms.checkIsFor(clientID: credential.clientID)
         guard let old = terms.replacedDeviceID, credential.deviceID != old else { return }
-        try transaction.revokeDevice(id: old, userID: credential.userID, by: "replacement", request: request)
+        try transaction.revoke(
+            deviceID: old, for: credential.userID, by: .replacement, at: request.now, request: request)
     }
 
     /// Even a right code is compared in a write, so that guesses sent at once are still counted one by one.

@@ -24,13 +24,8 @@ struct DeviceAPI: Flow {
     private func revokeOwn(_ holder: AccountHolder, _ request: Request, _ transaction: Transaction) throws
         -> HTTPResponse
     {
-        try revoke(for: holder.user.id, by: "user", request: request, in: transaction)
-        guard try !transaction.credentials(userID: holder.user.id).isEmpty || request.query()["confirm"] == "last"
-        else {
-            throw Refusal(
-                409, "last_credential",
-                "the device has the account's last credential; add ?confirm=last to revoke it all the same")
-        }
+        try revoke(for: holder.user.id, by: .user, request: request, in: transaction)
+        try transaction.requireWayIn(for: holder.user.id, unless: request.query()["confirm"])
         return .noContent
     }
 
@@ -57,18 +52,20 @@ struct DeviceAPI: Flow {
     private func revoke(_ request: Request) async throws -> HTTPResponse {
         let userID = try request.query()["user_id"]
         try await AdminAPI(services).write(for: request) {
-            try revoke(for: userID, by: "admin", request: request, in: $0)
+            try revoke(for: userID, by: .admin, request: request, in: $0)
         }
         return .noContent
     }
 
-    private func revoke(for userID: String?, by party: String, request: Request, in transaction: Transaction) throws {
+    private func revoke(for userID: String?, by reason: RevocationReason, request: Request, in transaction: Transaction)
+        throws
+    {
         let id = request[pathValue: "id"]
         let isKnown =
             try userID.map { try transaction.tiedAt(deviceID: id, userID: $0) != nil }
             ?? (transaction.device(id: id) != nil)
         guard isKnown else { throw Self.notFound }
-        try transaction.revokeDevice(id: id, userID: userID, by: party, request: request)
+        try transaction.revoke(deviceID: id, for: userID, by: reason, at: request.now, request: request)
     }
 
     private func summary(of device: Device, in transaction: Transaction) throws -> JSON.Object {

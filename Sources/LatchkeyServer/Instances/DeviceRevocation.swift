@@ -2,27 +2,43 @@ extension AuditEvent {
     static let deviceRevoked = Self("device.revoked")
 }
 
+/// Why a device is revoked. The audit trail shows it as `by`.
+enum RevocationReason: String {
+    case user, admin, device, replacement
+    case statusList = "status_list"
+
+    /// Whoever could unlock a lost device could have made recovery codes on it.
+    ///
+    /// A listed certificate says nothing of who holds the device, and codes never rested on attestation. It can also
+    /// stand for thousands of devices, whose owners have just lost their keys and need those codes.
+    var voidsRecoveryCodes: Bool {
+        switch self {
+        case .user, .admin: true
+        case .device, .replacement, .statusList: false
+        }
+    }
+}
+
 extension Transaction {
-    /// Revokes a device for one user, or with nil for everyone. `audit` makes the record for each user who loses it.
-    func revokeDevice(id: String, userID: String?, at now: Int64, audit: (_ userID: String?) -> AuditRecord) throws {
+    /// Revokes a device for one user, or with nil for everyone. Without a `request`, the server acts by itself.
+    func revoke(deviceID id: String, for userID: String?, by reason: RevocationReason, at now: Int64, request: Request?)
+        throws
+    {
         guard try isLive(deviceID: id) else { return }
         let users = try revokeDevice(id: id, userID: userID, at: now)
         try deleteSessions(deviceID: id, userID: userID)
-        for user in users { try insert(audit(user)) }
-        if users.isEmpty, userID == nil { try insert(audit(nil)) }
-    }
-
-    /// `party` is `user` or `admin` for a device that may be lost, and `device` or `replacement` for one that is retired.
-    func revokeDevice(id: String, userID: String?, by party: String, request: Request) throws {
-        // Whoever could unlock a lost device could have made recovery codes on it.
-        if party == "user" || party == "admin" {
-            for user in try userID.map({ [$0] }) ?? userIDs(deviceID: id) {
-                try voidRecoveryCodes(userID: user, madeOn: id)
-            }
+        let details = JSON.Object(["device_id": id, "by": reason.rawValue])
+        func record(for user: String?) throws {
+            try insert(
+                AuditRecord(
+                    time: now, event: AuditEvent.deviceRevoked.name, userID: user, clientID: nil,
+                    address: request?.address, details: details.merging(request?.auditDetails ?? JSON.Object())))
         }
-        try revokeDevice(id: id, userID: userID, at: request.now) {
-            request.audit(.deviceRevoked, user: $0, ["device_id": id, "by": party])
+        for user in users {
+            if reason.voidsRecoveryCodes { try voidRecoveryCodes(userID: user, madeOn: id) }
+            try record(for: user)
         }
+        if users.isEmpty, userID == nil { try record(for: nil) }
     }
 
     /// Ties an attested caller's device to the user who has signed in on it.

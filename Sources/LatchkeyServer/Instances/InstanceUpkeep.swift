@@ -27,18 +27,8 @@ struct InstanceUpkeep: Flow {
             let ids = try await database.read { try $0.liveDeviceIDs(underCertificates: serials, limit: 100) }
             guard !ids.isEmpty else { return }
             try await database.write { transaction in
-                for id in ids { try transaction.revokeListedDevice(id: id, at: now) }
+                for id in ids { try transaction.revoke(deviceID: id, for: nil, by: .statusList, at: now, request: nil) }
             }
-        }
-    }
-}
-
-extension Transaction {
-    func revokeListedDevice(id: String, at now: Int64) throws {
-        try revokeDevice(id: id, userID: nil, at: now) {
-            AuditRecord(
-                time: now, event: AuditEvent.deviceRevoked.name, userID: $0, clientID: nil, address: nil,
-                details: JSON.Object(["device_id": id, "by": "status_list"]))
         }
     }
 }

@@ -82,7 +82,9 @@ struct KeyBinding: Flow {
             return try transaction.certificateSerials(instanceID: instance.id)
         }
         guard (try? services.trustData.latestStatusList.check(serials: serials)) == nil else { return }
-        try await database.write { try $0.revokeListedDevice(id: instance.deviceID, at: now) }
+        try await database.write {
+            try $0.revoke(deviceID: instance.deviceID, for: nil, by: .statusList, at: now, request: nil)
+        }
         throw VerificationError.instanceRevoked
     }
 }

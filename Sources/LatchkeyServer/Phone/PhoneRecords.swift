@@ -27,9 +27,13 @@ struct PhoneRecords: Flow {
 
     func forget(_ call: PhoneCall) async throws -> JSON.Object {
         let userID = try call.parameters.optional("user_id", .identifier)
+        let confirm = try call.parameters.optional("confirm", .string)
         try await database.write { transaction in
             let phone = try call.admit(in: transaction)
-            try transaction.revokeDevice(id: phone.deviceID, userID: userID, by: "device", request: call.request)
+            let losing = try transaction.keyHolders(on: phone.deviceID).filter { $0.isSameBytes(as: userID ?? $0) }
+            try transaction.revoke(
+                deviceID: phone.deviceID, for: userID, by: .device, at: call.now, request: call.request)
+            for user in losing { try transaction.requireWayIn(for: user, unless: confirm) }
         }
         return JSON.Object()
     }

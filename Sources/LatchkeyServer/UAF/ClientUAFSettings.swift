@@ -3,13 +3,15 @@ struct ClientUAFSettings: Sendable {
     let policy: UAFPolicy?
     /// Those that do not follow from the client's builds and web origins, such as an Android facet by SHA-1.
     let extraFacets: [UAFFacet]
+    /// Off unless asked for, since an app that knows only the transport profile has no way to confirm.
+    let guardsLastKey: Bool
 
     init(reader: SettingsReader) throws {
-        (policy, extraFacets) = try reader.section("uaf") { section in
+        (policy, extraFacets, guardsLastKey) = try reader.section("uaf") { section in
             let policy = try section.optional("policy", .object)
             return try (
                 section.checking("policy") { try policy.map(UAFPolicy.init(json:)) },
-                section.parsedList("facets", Self.facet)
+                section.parsedList("facets", Self.facet), section.optional("guard_last_key", .bool) ?? false
             )
         }
     }

@@ -5,6 +5,8 @@ struct UAFContext: Sendable {
         let aaid: AAID?
         let keyIDs: [[UInt8]]?
         let usesWildcard: Bool
+        /// `last` allows the account's last credential to be among them.
+        let confirm: String?
 
         func selects(_ key: UAFKeyName) -> Bool { aaid ?? key.aaid == key.aaid && keyIDs?.contains(key.keyID) ?? true }
 
@@ -47,7 +49,7 @@ struct UAFContext: Sendable {
         let choice = try KeyChoice(
             aaid: members.optional("aaid", .aaid),
             keyIDs: members.optional("key_ids", .filledList(of: .octets(1...2048))),
-            usesWildcard: members.optional("wildcard", .bool) ?? false)
+            usesWildcard: members.optional("wildcard", .bool) ?? false, confirm: members.optional("confirm", .string))
         guard choice.keyIDs == nil || !choice.usesWildcard else {
             throw MalformedInput("a wildcard takes no \"key_ids\"")
         }

@@ -60,6 +60,9 @@ struct UAFEnrolment: Flow {
     )
         async throws -> String
     {
+        guard authority.basis != "recovery" else {
+            throw UAFRefusal(.forbidden, "a recovery code allows only the adding of a credential")
+        }
         let party = UAFParties(services).party(for: caller.client)
         return try await database.write { transaction in
             try caller.spendProofs(in: transaction)
@@ -71,6 +74,9 @@ struct UAFEnrolment: Flow {
             for name in names {
                 try transaction.removeCredential(
                     id: name.credentialID, userID: authority.user.id, by: authority.basis, request: request)
+            }
+            if caller.client.uaf.guardsLastKey {
+                try transaction.requireWayIn(for: authority.user.id, unless: choice.confirm)
             }
             return try party.deregistrationRequest(names, scope: choice.scope)
         }

@@ -55,6 +55,7 @@ struct InstanceTests {
         server.clock.advance(seconds: 3000)
         var (app, sound) = try await (provider.install(on: phone), provider.install(on: provider.android()))
         let tokens = try await app.signIn(server.enrol())
+        let codes = try await server.call("POST", "/account/api/recovery-codes", bearer: tokens.string("access_token"))
         let serial = try await phone.certificateSerial()
         google.serials.withLock { $0 = [serial] }
         server.clock.advance(seconds: 600)
@@ -66,6 +67,8 @@ struct InstanceTests {
         }
         #expect(try await [app.refresh(tokens), sound.bindNewKey()].map(\.verdict) == ["instance_revoked", "200"])
         #expect(await server.audit("device.revoked").map { $0["details"]?["by"]?.string } == ["status_list"])
+        let recovery = JSON.Object(["code": codes["codes"]?.array?.first])
+        #expect(await server.call("POST", "/recovery", recovery).status == 200)
     }
 
     @Test func aStaleListStopsNewAndroidInstancesOnly() async throws {

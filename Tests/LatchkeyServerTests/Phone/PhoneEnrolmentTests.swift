@@ -98,7 +98,7 @@ import Testing
         #expect(try await phone.approve(["id": server.approval()]).status == 200)
         let token = try await server.invite(ada)
         #expect(try await TestPhone(server).enrol(["token": token]).verdict == "too_many_devices")
-        _ = try await phone.call(.forget, ["user_id": ada])
+        _ = try await phone.call(.forget, ["user_id": ada, "confirm": "last"])
         #expect(try await TestPhone(server).enrol(["token": token]).status == 200)
         #expect(try await phone.call(.device)["accounts"]?.array?.count == 1)
     }
@@ -119,6 +119,46 @@ import Testing
         let new = try await TestPhone(server).enrol(["token": invite(replacing: old).string("token")])
         #expect(try await old.call(.pending).verdict == "device_revoked")
         #expect(try await tablet.call(.pending)["notices"]?.array?.map { $0["device_id"] } == [new["device_id"]])
+    }
+
+    @Test func aPasskeyRetiresTheOldPhoneAsANewPhoneWould() async throws {
+        let server = try await TestServer.forPhones()
+        let (ada, browser) = try await (server.enrol(), TestBrowser(server))
+        let old = try await server.phone(of: ada.id)
+        try await browser.signIn(ada)
+        let asked = try await JSON.Object(["replaces": old.deviceID])
+        let token = try await browser.send(.post("/account/api/invitations", json: asked)).string("token")
+        let body = try await server.registration(SoftwarePasskey(), bearer: token)
+        let replies = try await [
+            old.call(.pending), server.call("POST", "/webauthn/register", body, bearer: token), old.call(.pending),
+        ]
+        #expect(replies.map(\.verdict) == ["200", "201", "device_revoked"])
+        #expect(await server.audit("device.revoked").map { $0["details"]?["by"]?.string } == ["replacement"])
+    }
+
+    @Test func aCookieEnrolsItsOwnUserAndOnlyFromOurOrigin() async throws {
+        let server = try await TestServer.forPhones()
+        let (ada, browser, phone) = try await (server.enrol(), TestBrowser(server), TestPhone(server))
+        try await browser.signIn(ada)
+        var foreign = browser.headers
+        foreign["Origin"] = "https://evil.example"
+        #expect(try await phone.enrol([:], headers: foreign).verdict == "invalid_origin")
+        let record = try await phone.enrol([:], headers: browser.headers)
+        #expect(record["accounts"]?.array?.map { $0["user_id"]?.string } == [ada.id])
+        #expect(try await phone.approve(["id": server.approval()]).status == 200)
+    }
+
+    @Test func aFloodOfSignUpsIsCappedAndHoldsUpNoInvitation() async throws {
+        let server = try await TestServer.forPhones(more: #""open_signup": true"#)
+        let signUp = try await server.call("POST", "/signup", JSON.Object(["name": "Grace"])).string("token")
+        while server.server.services.allowances.signUpCalls.take(at: server.now) {}
+        let invitation = try await server.invite(server.addUser())
+        var replies = try await [
+            TestPhone(server).enrol(["token": signUp]), TestPhone(server).enrol(["token": invitation]),
+        ]
+        server.clock.advance(seconds: 1)
+        replies.append(try await TestPhone(server).enrol(["token": signUp]))
+        #expect(replies.map(\.status) == [429, 200, 200])
     }
 
     @Test func anInvitationEndsWithTheCredentialThatMadeIt() async throws {

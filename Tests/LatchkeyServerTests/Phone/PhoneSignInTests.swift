@@ -103,7 +103,9 @@ import Testing
         let hashes = ["AAAA", "BBBB"].map { TypedCode.recovery.hash($0, tagger: server.server.services.tagger) }
         try await server.database.write { try $0.replaceRecoveryCodes(userID: ada, hashes: hashes, deviceID: deviceID) }
         let bought = try await server.call("POST", "/recovery", JSON.Object(["code": "AAAA"])).string("token")
-        _ = isLost ? await server.admin("DELETE", "/devices/" + deviceID) : try await phone.call(.forget)
+        _ =
+            isLost
+            ? await server.admin("DELETE", "/devices/" + deviceID) : try await phone.call(.forget, ["confirm": "last"])
         #expect(await server.call("POST", "/recovery", JSON.Object(["code": "BBBB"])).status == (isLost ? 400 : 200))
         #expect(await server.call("POST", "/webauthn/register/options", bearer: bought).status == (isLost ? 401 : 200))
     }
@@ -136,7 +138,7 @@ import Testing
         try await phone.approve(["token": orphan.token], ["number": orphan.number])
         server.clock.advance(seconds: 180)
         #expect(try await phone.call(.open, ["token": late.token]).verdict == "expired")
-        _ = try await phone.call(.forget)
+        _ = try await phone.call(.forget, ["confirm": "last"])
         #expect(try await [denied.status, late.status, orphan.status] == ["denied", "expired", "expired"])
     }
 

@@ -123,4 +123,30 @@ struct PhoneLifeTests {
         _ = try await handset.signIn()
         withExtendedLifetime(folder) {}
     }
+
+    @Test func forgettingAnyAccountsLastWayInMustBeConfirmed() async throws {
+        try await handset.enrol(ada)
+        try await handset.enrol(server.enrol("bob").id)
+        for username in ["ada", nil] {
+            let error = await #expect(throws: LatchkeyError.self) { try await handset.phone.forget(username) }
+            #expect(error?.serverError == "last_credential")
+        }
+        #expect(try await handset.phone.start().usernames.sorted() == ["ada", "bob"])
+        try await handset.phone.forget("bob")
+        try await handset.phone.forget(evenIfLast: true)
+        #expect(await server.admin("GET", "/users/\(ada)/credentials")["credentials"] == .array([]))
+    }
+
+    @Test func aKeyFromTheUAFAPIIsLeftAlone() async throws {
+        let app = UAFPhone(server)
+        try await app.enrol("raw")
+        let phone = try PhoneClient(app.client, key: app.key)
+        _ = try await phone.start()
+        let device = try await phone.open(server.link(for: ada)).enrol().deviceID
+        #expect(try await phone.start().usernames == ["ada"])
+        _ = await server.admin("DELETE", "/devices/" + (device ?? ""))
+        _ = try await phone.start()
+        #expect(try await app.client.accounts(using: app.key) == ["raw"])
+        try await app.signIn()
+    }
 }

@@ -78,6 +78,15 @@ final class UAFPhone: HTTPTransport {
         return await server.send(request)
     }
 
+    /// The status of a `Dereg`, and the error that its header names.
+    func deregister(bearer: String, confirm: String? = nil) async -> String {
+        let context = JSON.Object(["client_id": clientID, "confirm": confirm]).jsonText
+        var request = HTTPRequest.post("/uaf/request", json: JSON.Object(["op": "Dereg", "context": context]))
+        (request.headers["Content-Type"], request.headers["Authorization"]) = (UAFMediaType.message, "Bearer " + bearer)
+        let reply = await server.send(request)
+        return [reply["statusCode"]?.jsonText, reply.headers["Latchkey-Error"]].compactMap { $0 }.joined(separator: " ")
+    }
+
     func ask(_ context: JSON.Object = JSON.Object(), proof: ProofKey? = nil) async throws -> String {
         let context = context.merging(JSON.Object(["client_id": clientID])).jsonText
         return try await post("/uaf/request", JSON.Object(["op": "Auth", "context": context]), proof: proof).string(

@@ -24,6 +24,41 @@ struct UAFServerTests {
         #expect(await server.admin("GET", "/users/\(id)/credentials")["credentials"] == .array([]))
     }
 
+    @Test func aClientCanHaveTheLastKeyGuarded() async throws {
+        let client = #"{"client_id": "careful", "first_party": true, "uaf": {"guard_last_key": true}}"#
+        let server = try await TestServer(clients: client)
+        let phone = UAFPhone(server, clientID: "careful")
+        let (hers, his) = try await (server.invite(phone.enrol()), phone.enrol("bob"))
+        _ = try await server.register(bearer: server.invite(his))
+        let verdicts = try await [
+            phone.deregister(bearer: hers), phone.deregister(bearer: hers, confirm: "yes"),
+            phone.deregister(bearer: hers, confirm: "last"), phone.deregister(bearer: server.invite(his)),
+        ]
+        #expect(verdicts == ["1403 last_credential", "1403 last_credential", "1200", "1200"])
+    }
+
+    @Test func aRecoveryCodeRemovesNoKey() async throws {
+        let phone = try await UAFPhone(TestServer())
+        try await phone.enrol()
+        let code = try await phone.signIn().makeRecoveryCodes().first
+        let token = try await phone.server.call("POST", "/recovery", JSON.Object(["code": code])).string("token")
+        #expect(await phone.deregister(bearer: token) == "1403")
+        try await phone.signIn()
+    }
+
+    @Test func anUnboundTokenChangesNoKeyOnceItsClientNeedsDPoP() async throws {
+        let client = #"{"client_id": "bound", "first_party": true"#
+        let lax = try await TestServer(clients: client + "}")
+        let strict = try await TestServer(clients: client + #", "require_dpop": true}"#, sharing: lax)
+        let tokens = try await lax.signIn(lax.enrol(), ["client_id": "bound", "scope": "account"])
+        var verdicts: [String] = []
+        for server in [lax, strict] {
+            verdicts.append(
+                try await UAFPhone(server, clientID: "bound").deregister(bearer: tokens.string("access_token")))
+        }
+        #expect(verdicts == ["1404", "1401 invalid_token"])
+    }
+
     @Test func aLostReplyToAnEnrolmentLocksNobodyOut() async throws {
         let phone = try await UAFPhone(TestServer())
         phone.losing.withLock { $0 = "/uaf/response" }
