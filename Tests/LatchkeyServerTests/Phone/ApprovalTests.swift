@@ -148,7 +148,7 @@ import Testing
             await [server.poll(aimed).verdict, server.poll(answered).verdict] == ["device_revoked", "device_revoked"])
         #expect(await server.backEnd("/introspect", ["token": token])["active"] == .bool(false))
         #expect(try await tablet.pending.map { $0["id"]?.string } == [open])
-        _ = try await tablet.call(.forget)
+        _ = try await tablet.call(.forget, ["confirm": "last"])
         #expect(await server.poll(open).verdict == "device_revoked")
     }
 
