@@ -28,6 +28,7 @@ enum Latchkey {
         signal(SIGPIPE, SIG_IGN)
         var (command, path) = (root, root.name)
         var arguments = CommandLine.arguments.dropFirst()
+        if arguments.first == "help" { arguments = arguments.dropFirst() + ["--help"] }
         while let next = command.subcommands.first(where: { $0.name == arguments.first }) {
             (command, path) = (next, "\(path) \(next.name)")
             arguments.removeFirst()
@@ -50,7 +51,9 @@ enum Latchkey {
                 exit(2)
             }
             if word == "--version", path == root.name { return Terminal.result("\(root.name) \(version)") }
-            guard ["--help", "-h", "help"].contains(word) else { throw UsageError("there is no command \(word)") }
+            guard ["--help", "-h", "help"].contains(word) else {
+                throw UsageError(word.hasPrefix("-") ? "options go after the command" : "there is no command \(word)")
+            }
             return Terminal.result(command.help(path: path))
         }
         let invocation = try Invocation(arguments, for: command)

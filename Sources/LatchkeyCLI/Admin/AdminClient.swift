@@ -24,7 +24,9 @@ struct AdminClient: Sendable {
         do {
             token = try ServerSecrets.adminToken(settings: settings, environment: invocation.environment)
         } catch let error as SystemFailure {
-            throw CommandFailure("\(error). Set LATCHKEY_ADMIN_TOKEN, or name the server's folder with --data")
+            throw CommandFailure(
+                "\(error). Give the server's --config or --data, as a user who may read them, or set LATCHKEY_ADMIN_TOKEN"
+            )
         }
         var transportSettings = SystemTransport.Settings()
         transportSettings.extraRootsFile = invocation.value("ca-file")

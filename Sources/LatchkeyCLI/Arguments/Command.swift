@@ -12,7 +12,8 @@ struct Command: Sendable {
 
     func help(path: String) -> String {
         guard subcommands.isEmpty else {
-            return "\(summary)\n\nUsage: \(path) COMMAND\n\nCommands:\n"
+            let others = path == name ? "--help | --version" : "--help"
+            return "\(summary)\n\nUsage: \(path) COMMAND | \(others)\n\nCommands:\n"
                 + Terminal.table(subcommands.map { ["  " + $0.name, $0.summary] })
         }
         let usage = ([path] + operands + ["[OPTIONS]"]).joined(separator: " ")

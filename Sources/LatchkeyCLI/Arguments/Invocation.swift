@@ -23,7 +23,11 @@ struct Invocation: Sendable {
         if let missing = command.operands.dropFirst(operands.count).first, !missing.hasPrefix("[") {
             throw UsageError("\(missing) is missing")
         }
-        guard operands.count <= command.operands.count else { throw UsageError("there are too many arguments") }
+        guard operands.count <= command.operands.count else {
+            // The arguments are not repeated, since one may be a secret.
+            let hint = operands.contains { $0.hasPrefix("-") } ? "; an option starts with two hyphens" : ""
+            throw UsageError("there are too many arguments" + hint)
+        }
     }
 
     func has(_ name: String) -> Bool { options[name] != nil }

@@ -7,7 +7,7 @@ enum LoginCommands {
         name: "login", summary: "Sign in to an OpenID provider.",
         options: [
             Option("issuer", "URL", summary: "The provider. Default: LATCHKEY_ISSUER, or \(LoginProfile.localIssuer)."),
-            Option("client", "ID", summary: "The client ID. Default: latchkey-cli."),
+            Option("client", "ID", summary: "The client ID. Default: latchkey-cli, which a server on loopback has."),
             Option("scope", "SCOPES", repeatable: true, summary: "Default: \(LoginProfile.defaultScopes)."),
             Option("resource", "URI", repeatable: true, summary: "An API that the tokens are for."),
             Option("no-browser", summary: "Print the URL, and open nothing."),
