@@ -55,10 +55,21 @@ def test_restore_refuses_what_would_lose_data(node, new_database, tmp_path):
     for contents in [b"", b"not a backup", file.read_bytes()[: file.stat().st_size // 2]]:
         (tmp_path / "bad").write_bytes(contents)
         assert "damaged" in run(server, "restore", tmp_path / "bad", "--force", status=1).stderr
-    assert (
-        json.loads(run(server, "restore", file, "--force", "--keep-sign-ins", "--json").stdout)["rows"]["grants"] == 1
-    )
+    report = json.loads(run(server, "restore", file, "--force", "--keep-sign-ins", "--json").stdout)
+    assert report["rows"]["grants"] == 1
+    assert "revoked since then are back" in report["warning"]
     via(server.start())(refresh(token), 200)
+
+
+def test_backup_and_restore_show_progress_apart_from_their_result(server, tmp_path):
+    server.stop()
+    backup = run(server, "backup", tmp_path / "backup", "--json")
+    rows = sum(json.loads(backup.stdout)["rows"].values())
+    finished = f"{rows} of {rows} rows (100%)"
+    assert rows > 0 and backup.stderr == f"Copying: {finished}\nReading back: {finished}\n"
+    restore = run(server, "restore", tmp_path / "backup", "--force")
+    assert restore.stderr == f"Copying: {finished}\n"
+    assert "%" not in restore.stdout and "revoked since then are back" in restore.stdout
 
 
 def test_a_damaged_sqlite_file_is_reported_and_restored_over(server, tmp_path):
