@@ -11,6 +11,7 @@ SCRIPTS := $(wildcard Sources/LatchkeyServer/Pages/Files/*.js Sources/LatchkeyUA
 export SWT_EXPERIMENTAL_MAXIMUM_PARALLELIZATION_WIDTH := 4
 
 .PHONY: run build test lint compile stand-ins unit apple api docs interop demo bench format libraries tools
+.PHONY: install uninstall dist distcheck
 
 run: build
 	.build/release/latchkey serve $(ARGS)
@@ -27,7 +28,7 @@ lint: tools
 	$(VENV)/mypy
 	NODE_PATH=/usr/share/nodejs eslint --format unix --no-eslintrc --config .eslintrc.json $(SCRIPTS)
 	tsc --allowJs --checkJs --noEmit --strict --target es2020 --module es2020 --lib es2020,dom,dom.iterable $(SCRIPTS)
-	shellcheck .ci/run Scripts/*.sh Examples/*/*.sh
+	shellcheck .ci/run Scripts/*.sh Examples/*/*.sh Deploy/debian/p*
 
 compile: tools
 	swift build --build-tests $(DEBUG)
@@ -61,6 +62,26 @@ demo: libraries
 bench: tools build
 	swift build --configuration release --product LatchkeyBench
 	POSTGRES_FSYNC=on PYTHONPATH=Interop Scripts/postgres.sh $(VENV)/python Benchmarks/run.py $(ARGS)
+
+# BINARY=FILE packages a binary that is built already. Under sudo nothing is built, so run `make build` first.
+PREFIX ?= /usr/local
+BINARY := .build/release/latchkey
+BUILD := $(if $(SUDO_USER)$(filter command,$(origin BINARY)),,build)
+
+install: $(BUILD)
+	Scripts/install.sh "$(BINARY)" "$(PREFIX)" "$(DESTDIR)"
+
+uninstall:
+	Scripts/install.sh --remove "$(PREFIX)" "$(DESTDIR)"
+
+dist: $(BUILD)
+	@Scripts/install-packages.sh dist
+	Scripts/dist.sh "$(BINARY)" .build/dist
+
+# It needs root, for a Debian of its own in a temporary folder.
+distcheck: dist
+	@Scripts/install-packages.sh distcheck
+	LATCHKEY_BINARY="$(abspath $(BINARY))" $(VENV)/pytest Interop/packaging/check_*.py
 
 format: tools
 	swift format --in-place --parallel --recursive $(SWIFT_SOURCES)

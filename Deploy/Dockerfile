@@ -2,22 +2,17 @@
 FROM swift:6.3-bookworm AS build
 WORKDIR /source
 COPY Scripts/install-packages.sh Scripts/
-RUN Scripts/install-packages.sh build
+RUN Scripts/install-packages.sh dist
 COPY . .
-RUN swift build --configuration release --product latchkey \
-    && mkdir -p /staged/bin /staged/lib \
-    && cp .build/release/latchkey /staged/bin/ \
-    && ldd .build/release/latchkey | awk '$3 ~ /\/swift\// { print $3 }' | xargs cp --target-directory /staged/lib
+RUN make dist
 
 FROM debian:bookworm-slim
-RUN apt-get update \
-    && apt-get install -y --no-install-recommends ca-certificates curl libcurl4 libgnutls30 libhidapi-hidraw0 \
-        libmicrohttpd12 libpcsclite1 libpq5 libpsl5 libqrencode4 libsqlite3-0 libssl3 libutf8proc2 zlib1g \
-    && rm -rf /var/lib/apt/lists/* \
-    && useradd --system --uid 8470 latchkey \
-    && install -d -o latchkey -m 0700 /var/lib/latchkey
-COPY --from=build /staged/ /usr/local/
-RUN ldconfig
+# The user comes first, so that its number, which volumes remember, is the same in every image.
+RUN --mount=from=build,source=/source/.build/dist,target=/dist \
+    useradd --system --user-group --uid 8470 --home-dir /var/lib/latchkey latchkey \
+    && apt-get update \
+    && apt-get install -y --no-install-recommends curl /dist/latchkey_*.deb \
+    && rm -rf /var/lib/apt/lists/*
 
 USER latchkey
 WORKDIR /var/lib/latchkey

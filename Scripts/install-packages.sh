@@ -1,20 +1,32 @@
 #!/usr/bin/env bash
-# Installs whichever system packages are missing: "build" for the libraries, "test" for the test tools too.
+# Installs whichever system packages are missing: "build" for the libraries, and "test", "dist" or "distcheck" for the
+# tools of that make target too.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+purpose=$1
 
+# Swift links with the linker, C library and libstdc++ that g++ brings.
 debian_build=(
-    pkg-config libssl-dev libmicrohttpd-dev libcurl4-openssl-dev libsqlite3-dev libpq-dev libqrencode-dev
-    libutf8proc-dev libpsl-dev zlib1g-dev libhidapi-dev libpcsclite-dev
+    g++ make git pkg-config ca-certificates libssl-dev libmicrohttpd-dev libgnutls28-dev libcurl4-openssl-dev
+    libsqlite3-dev libpq-dev libqrencode-dev libutf8proc-dev libpsl-dev zlib1g-dev libhidapi-dev libpcsclite-dev
 )
 debian_test=(
     python3-venv eslint node-typescript shellcheck openssl chromium chromium-driver fonts-liberation zbar-tools
-    apache2-bin libapache2-mod-auth-openidc libfido2-dev pcscd vsmartcard-vpcd iproute2 util-linux postgresql gcc
+    apache2-bin libapache2-mod-auth-openidc libfido2-dev pcscd vsmartcard-vpcd iproute2 util-linux mount postgresql
 )
+debian_dist=(dpkg-dev)
+debian_distcheck=(debootstrap lintian systemd)
 homebrew_build=(pkgconf openssl@3 libmicrohttpd sqlite libpq qrencode utf8proc)
 
 as_root() {
-    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+    if [ "$(id -u)" = 0 ]; then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo "$@"
+    else
+        echo "There is no sudo here, so run this as root: $0 $purpose" >&2
+        exit 1
+    fi
 }
 
 install_debian() {
@@ -36,19 +48,30 @@ install_python_tools() {
     cp Interop/requirements.txt .build/venv/
 }
 
+install_test_tools() {
+    install_debian "${debian_build[@]}" "${debian_test[@]}"
+    install_python_tools
+    [ ! -x .build/glewlwyd/usr/bin/glewlwyd ] || return 0
+    # Apt's lists may be missing or old even when every package is there.
+    as_root apt-get update -qq
+    Scripts/unpack-glewlwyd.sh
+}
+
 if command -v apt-get >/dev/null; then
-    if [ "$1" = test ]; then
-        install_debian "${debian_build[@]}" "${debian_test[@]}"
-        install_python_tools
-        Scripts/unpack-glewlwyd.sh
-    else
-        install_debian "${debian_build[@]}"
-    fi
-elif command -v brew >/dev/null && [ "$1" = build ]; then
+    case $purpose in
+    build) install_debian "${debian_build[@]}" ;;
+    dist) install_debian "${debian_build[@]}" "${debian_dist[@]}" ;;
+    test) install_test_tools ;;
+    distcheck)
+        install_test_tools
+        install_debian "${debian_distcheck[@]}"
+        ;;
+    esac
+elif command -v brew >/dev/null && [ "$purpose" = build ]; then
     brew list --versions "${homebrew_build[@]}" >/dev/null || brew install "${homebrew_build[@]}"
-elif [ "$1" = build ]; then
+elif [ "$purpose" = build ]; then
     echo "No apt-get or brew here. If the build fails, install your system's equivalents of: ${debian_build[*]}" >&2
 else
-    echo "make test needs Debian's packages. Elsewhere, run the Swift tests alone with: swift test --no-parallel" >&2
+    echo "make $purpose needs Debian's packages. Elsewhere there are make install and swift test --no-parallel." >&2
     exit 1
 fi

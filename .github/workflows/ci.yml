@@ -19,6 +19,23 @@ jobs:
       - run: make test
       - run: make docs
 
+  packages:
+    runs-on: ubuntu-latest
+    container:
+      image: swift:6.3-bookworm
+      # The check mounts, and makes a Debian of its own.
+      options: --privileged --tmpfs /tmp:exec,dev,suid
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - run: apt-get update -qq && apt-get install -qq -y make
+      - run: make distcheck
+      - uses: actions/upload-artifact@v4
+        with:
+          name: packages
+          path: .build/dist
+          include-hidden-files: true
+
   macos:
     runs-on: macos-26
     timeout-minutes: 60
