@@ -47,7 +47,7 @@ def test_other_faults_stop_the_start_with_one_clear_line(server):
 def test_flags_beat_variables_which_beat_the_file(server):
     elsewhere = f"http://localhost:{free_port()}"
     assert server.command("user", "list").returncode == 0
-    assert f"no answer from {elsewhere}" in server.command("user", "list", LATCHKEY_ISSUER=elsewhere).stderr
+    assert f"no reply from {elsewhere}" in server.command("user", "list", LATCHKEY_ISSUER=elsewhere).stderr
     assert server.command("user", "list", f"--issuer={server.issuer}", LATCHKEY_ISSUER=elsewhere).returncode == 0
 
 

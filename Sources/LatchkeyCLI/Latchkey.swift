@@ -1,4 +1,4 @@
-import LatchkeyCore
+import LatchkeyHTTPClient
 
 #if canImport(Glibc)
     import Glibc
@@ -26,6 +26,7 @@ enum Latchkey {
 
     static func main() async {
         signal(SIGPIPE, SIG_IGN)
+        SystemTransport.prepareProcess()
         var (command, path) = (root, root.name)
         var arguments = CommandLine.arguments.dropFirst()
         if arguments.first == "help" { arguments = arguments.dropFirst() + ["--help"] }

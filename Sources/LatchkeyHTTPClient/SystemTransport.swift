@@ -32,6 +32,13 @@ public struct SystemTransport: HTTPTransport {
         self.settings = settings
     }
 
+    /// Making a transport does this too, but that is too late in a program that has already used OpenSSL.
+    package static func prepareProcess() {
+        #if canImport(CCurl)
+            _ = CurlEngine.survivesExit
+        #endif
+    }
+
     public func send(_ request: HTTPRequest) async throws -> HTTPResponse {
         let checked = try CheckedRequest(request, pins: settings.pins)
         #if canImport(CCurl)

@@ -45,7 +45,8 @@ struct AdminClient: Sendable {
         do {
             response = try await send(request)
         } catch let error as TransportError {
-            throw CommandFailure("no answer from \(issuer): \(error). Is the server running there?")
+            let hint = error.code == .insecure ? "--ca-file names a private root." : "Is the server running there?"
+            throw CommandFailure("\(error). \(hint)")
         }
         let reply = response.status == 204 ? JSON.Object() : try? JSON.Object(parsing: response.body)
         guard (200..<300).contains(response.status), let reply else {

@@ -8,7 +8,10 @@
     final class CurlEngine: @unchecked Sendable {
         private typealias Job = (transfer: CurlTransfer, caller: CheckedContinuation<HTTPResponse, any Error>)
 
-        private static let isLibraryReady = curl_global_init(Int(CURL_GLOBAL_SSL)) == CURLE_OK
+        /// `queue` may still be closing a connection when its caller ends the process, and would crash if OpenSSL then
+        /// freed its locks. OpenSSL takes this option only from the first call that the process makes to it.
+        static let survivesExit = OPENSSL_init_crypto(UInt64(OPENSSL_INIT_NO_ATEXIT), nil) == 1
+        private static let isLibraryReady = survivesExit && curl_global_init(Int(CURL_GLOBAL_SSL)) == CURLE_OK
 
         private let multi = CurlEngine.isLibraryReady ? curl_multi_init() : nil
         private let queue = DispatchQueue(label: "latchkey.http")

@@ -47,8 +47,11 @@
             let kind: TransportError.Code =
                 Self.tlsFailures.contains(code)
                 ? .insecure : code == CURLE_OPERATION_TIMEDOUT ? .timedOut : .unreachable
-            return .failure(
-                TransportError(kind, "no reply from \(origin): \(String(cString: curl_easy_strerror(code)))"))
+            var cause = String(cString: curl_easy_strerror(code))
+            if code == CURLE_SSL_CACERT_BADFILE {
+                cause = "cannot read PEM certificates from \(rootsFile.map { String(cString: $0) } ?? "the system")"
+            }
+            return .failure(TransportError(kind, "no reply from \(origin): \(cause)"))
         }
 
         private func setConnection(for request: CheckedRequest, timeout: Duration) throws {
