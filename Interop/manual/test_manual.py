@@ -2,14 +2,10 @@
 
 import json
 import re
-import subprocess
-from pathlib import Path
 
 import openapi_spec_validator
 import pytest
-
-ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+from support.manual import PAGES, ROOT, commands
 
 
 def text_of(folder, pattern):
@@ -21,16 +17,6 @@ def text_of(folder, pattern):
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
     return {re.sub(r"[^\w\- ]", "", heading).lower().replace(" ", "-") for heading in headings}
-
-
-def commands(binary, *path):
-    """Each command that can be run, with its help."""
-    text = subprocess.run([binary, *path, "--help"], capture_output=True, text=True, check=True).stdout
-    _, is_group, listing = text.partition("Commands:\n")
-    if not is_group:
-        yield " ".join(path), text
-    for line in listing.splitlines():
-        yield from commands(binary, *path, line.split()[0])
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -56,8 +42,9 @@ def test_conformance_names_tests_that_exist():
 
 
 def test_the_command_reference_lists_every_command(binary):
-    listed = set(re.findall(r"^\| `([a-z][a-z -]*[a-z])\b", (ROOT / "docs/commands.md").read_text(), re.M))
-    assert listed == dict(commands(binary)).keys()
+    listed = dict(re.findall(r"^\| `(.*)` \| (.*) \|$", (ROOT / "docs/commands.md").read_text(), re.M))
+    helps = [re.match(r"(.*)\n\nUsage: latchkey (.*) \[OPTIONS]", text) for text in commands(binary).values()]
+    assert listed == {each[2]: each[1] for each in helps}
 
 
 def test_every_setting_is_described():

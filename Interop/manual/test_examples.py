@@ -1,0 +1,70 @@
+"""The manual's code is that of Examples, which compiles; its commands and settings are ones that the binary takes."""
+
+import json
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+from support.manual import PAGES, ROOT, blocks, commands
+from support.server import clean_environment, make_certificate
+
+
+def squeezed(code):
+    return "".join(code.split())
+
+
+@pytest.mark.parametrize(("language", "pattern"), [("swift", "*.swift"), ("python", "*.py")])
+def test_each_block_of_code_is_in_an_example(language, pattern):
+    files = [path for path in (ROOT / "Examples").rglob(pattern) if ".build" not in path.relative_to(ROOT).parts]
+    sources = [squeezed(path.read_text()) for path in files]
+    quoted = [(page.name, block) for page in PAGES for block in blocks(page, language)]
+    strays = []
+    for name, block in quoted:
+        # A block may put its imports straight above lines from the middle of a file.
+        pieces = [squeezed(piece) for piece in re.split(r"^(import .*)", block, flags=re.M)]
+        if not any(all(piece in source for piece in pieces) for source in sources):
+            strays.append((name, block))
+    assert quoted and strays == []
+
+
+def test_the_examples_that_make_test_does_not_build_compile_against_the_public_api(binary):
+    """The tour is built by `make demo`, and the code for iOS by `make apple`."""
+    built = Path(binary).resolve().parent
+    maps = [*ROOT.glob("Sources/System/*/module.modulemap"), built / "CPCSC.build/module.modulemap"]
+    files = [*ROOT.glob("Examples/Snippets/*.swift"), *ROOT.glob("Examples/CommandLine/Sources/*/*.swift")]
+    command = ["swiftc", "-typecheck", "-wmo", "-swift-version", "6", "-warnings-as-errors", "-I", built / "Modules"]
+    command += ["-module-cache-path", built / "ModuleCache", "-diagnostic-style", "llvm"]
+    command += [word for path in maps for word in ("-Xcc", f"-fmodule-map-file={path}")]
+    done = subprocess.run([*command, *files], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_each_command_in_a_shell_block_exists_with_its_options(binary):
+    helps = commands(binary)
+    text = "\n".join(block for page in PAGES for block in blocks(page, "sh")).replace("\\\n", "")
+    lines = re.findall(r"(?:^|\$\(|release/|-u latchkey )latchkey ([a-z][^)\n]*)", text, re.M)
+    assert len(lines) > 15
+    for line in lines:
+        words = shlex.split(line, comments=True)
+        described = helps.get(" ".join(words[:2])) or helps.get(words[0])
+        assert described, line
+        assert [word for word in words if word.startswith("--") and f"  {word} " not in described] == [], line
+
+
+@pytest.mark.parametrize("page", ["settings", "ios", "command-line", "api", "passwords", "operations"])
+def test_the_settings_that_a_guide_shows_are_accepted(binary, page, tmp_path):
+    certificate, key = make_certificate(tmp_path)
+    for name in ["key.pem", "AuthKey.p8"]:
+        (tmp_path / name).symlink_to(key)
+    (tmp_path / "chain.pem").symlink_to(certificate)
+    (tmp_path / "logo.svg").write_text("<svg/>")
+    (tmp_path / "webhook-secret").write_text("x" * 32)
+    samples = blocks(ROOT / f"docs/{page}.md", "json5")
+    assert samples
+    for sample in samples:
+        (tmp_path / "latchkey.json").write_text(sample if sample.startswith("{") else f"{{{sample}}}")
+        done = subprocess.run([binary, "check", "--json"], cwd=tmp_path, env=clean_environment(), capture_output=True)
+        findings = [each for each in json.loads(done.stdout)["findings"] if each["subject"] == "settings"]
+        assert findings and [each for each in findings if each["level"] == "failed"] == [], sample
