@@ -87,7 +87,7 @@ def see_pages_and_sign_in(debian, issuer, latchkey):
     http.trust_env = False
     assert http.get(f"{issuer}/.well-known/openid-configuration").json()["issuer"] == issuer
     assets = set()
-    for path in ["/", "/go", "/recover", "/account", "/admin"]:
+    for path in ["/", "/go", "/recovery", "/account", "/admin"]:
         page = http.get(issuer + path)
         assert page.status_code == 200 and "<main" in page.text, path
         assets.update(re.findall(r'(?:src|href)="([^"]+\.(?:js|css|svg)\b[^"]*)"', page.text))

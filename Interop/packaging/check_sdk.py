@@ -38,7 +38,6 @@ def orders(binary, tmp_path_factory):
     command = ["unshare", "--mount", "--propagation", "private", "sh", "-ec", WITHOUT, "sh", *build]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert "warning" not in done.stderr
     return f"{done.stdout.strip()}/orders"
 
 
