@@ -16,7 +16,7 @@ struct OrdersAPI {
         }
     }
 
-    func authorizePayment(_ request: HTTPRequest) async throws -> AccessToken {
+    func authorizePayment(_ request: HTTPRequest) async throws -> VerifiedAccessToken {
         try await verifier.verify(request, scopes: ["orders"], acrValues: ["phr", "phrh"], maximumAge: .seconds(600))
     }
 }

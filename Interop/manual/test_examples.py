@@ -36,6 +36,7 @@ def test_the_examples_that_make_test_does_not_build_compile_against_the_public_a
     files = [*ROOT.glob("Examples/Snippets/*.swift"), *ROOT.glob("Examples/CommandLine/Sources/*/*.swift")]
     command = ["swiftc", "-typecheck", "-wmo", "-swift-version", "6", "-warnings-as-errors", "-I", built / "Modules"]
     command += ["-module-cache-path", built / "ModuleCache", "-diagnostic-style", "llvm"]
+    command += ["-I", ROOT / "Sources/System/CPCSC/include"]
     command += [word for path in maps for word in ("-Xcc", f"-fmodule-map-file={path}")]
     done = subprocess.run([*command, *files], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
