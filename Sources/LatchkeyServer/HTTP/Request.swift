@@ -53,8 +53,8 @@ struct Request: Sendable {
     /// Nil also when the cookie comes twice, since the second was planted by someone.
     func cookie(_ name: String) -> String? {
         let values = headers.all("Cookie").flatMap { $0.split(atByte: ";") }
-            .map { $0.trimmed.split(atByte: "=", limit: 1) }
-            .filter { $0.count == 2 && $0[0].isSameBytes(as: name) }
+            .map { $0.trimmed.split(atByte: "=", limit: 1, keepingEmpty: true) }
+            .filter { $0.count == 2 && !$0[1].isEmpty && $0[0].isSameBytes(as: name) }
         return values.count == 1 ? values[0][1] : nil
     }
 }
