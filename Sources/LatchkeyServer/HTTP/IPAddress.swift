@@ -11,6 +11,8 @@ struct IPAddress: Sendable {
     let bytes: [UInt8]
 
     init?(_ text: String) {
+        // The C reader would stop there, and overlook what follows.
+        guard !text.utf8.contains(0) else { return nil }
         var buffer = [UInt8](repeating: 0, count: 16)
         if inet_pton(AF_INET, text, &buffer) == 1 {
             bytes = Self.ipv4Prefix + buffer.prefix(4)
