@@ -131,7 +131,9 @@
                 return
             }
             let parts = String(decoding: line, as: UTF8.self).split(atByte: ":", limit: 1, keepingEmpty: true)
-            if parts.count == 2 { response.headers.append(parts[0], parts[1].trimmed) }
+            if parts.count == 2, parts.allSatisfy(\.isStreamSafe) {
+                response.headers.append(parts[0], parts[1].trimmed)
+            }
         }
 
         private func set(_ option: CURLoption, _ value: Int) throws {

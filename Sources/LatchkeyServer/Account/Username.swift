@@ -7,9 +7,13 @@ import CUTF8Proc
 #endif
 
 enum Username {
+    private static let maximumKeyBytes = 1024
+
     /// The name without case or Unicode form (NFKC_Casefold), and without spaces around it.
     static func key(_ name: String) -> String {
         let bytes = name.trimmed.bytes
+        // Folding drops invisible characters, then sorts the runs of marks that this has joined in quadratic time.
+        guard bytes.count <= maximumKeyBytes else { return "" }
         var folded: UnsafeMutablePointer<UInt8>?
         let options = [UTF8PROC_STABLE, UTF8PROC_COMPOSE, UTF8PROC_COMPAT, UTF8PROC_CASEFOLD, UTF8PROC_IGNORE]
         let count = utf8proc_map(bytes, bytes.count, &folded, utf8proc_option_t(options.reduce(0) { $0 | $1.rawValue }))
@@ -25,7 +29,7 @@ enum Username {
         let isDefined = name.unicodeScalars.allSatisfy {
             utf8proc_category(Int32(clamping: $0.value)) != UTF8PROC_CATEGORY_CN
         }
-        guard isDefined, (1...1024).contains(key(name).utf8.count) else {
+        guard isDefined, (1...maximumKeyBytes).contains(key(name).utf8.count) else {
             throw MalformedInput("the username has characters that cannot be compared")
         }
         return name

@@ -20,7 +20,9 @@ struct XCallbackURL {
 
     /// It is split by hand, since a message with images is longer than `URI` allows.
     init(parsing text: String) throws {
-        guard text.utf8.count <= 4 * JSON.maximumUAFByteCount, let middle = text.firstRange(of: Self.middle) else {
+        guard text.utf8.count <= 4 * JSON.maximumUAFByteCount, text.utf8.allSatisfy({ $0 < 0x80 }),
+            let middle = text.firstRange(of: Self.middle)
+        else {
             throw MalformedInput("the URL is not an x-callback-url")
         }
         // Some clients start the fields of a reply with "&".

@@ -37,11 +37,11 @@ enum ImportColumn: String, CaseIterable {
         self = column
     }
 
+    /// Cut to more than any known name has, since dropping punctuation can join combining marks into one long run.
     static func folded(_ header: String) -> String {
-        String(
-            String.UnicodeScalarView(
-                header.asciiLowercased.unicodeScalars.filter {
-                    $0.properties.isAlphabetic || $0.properties.numericType != nil
-                }))
+        let letters = header.asciiLowercased.unicodeScalars.filter {
+            $0.properties.isAlphabetic || $0.properties.numericType != nil
+        }
+        return String(String.UnicodeScalarView(letters.prefix(40)))
     }
 }
