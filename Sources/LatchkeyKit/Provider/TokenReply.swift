@@ -1,5 +1,8 @@
 /// A token endpoint's success (RFC 6749 5.1), read as leniently as real providers need.
 struct TokenReply: Sendable {
+    /// Some providers send an empty string for one that they lack.
+    private static let optionalMembers = ["expires_in", "refresh_token", "id_token", "scope"]
+
     let accessToken: String
     /// In lower case: `bearer` or `dpop`.
     let tokenType: String
@@ -10,7 +13,8 @@ struct TokenReply: Sendable {
     let scopes: [Scope]?
 
     init(_ reply: JSON.Object) throws {
-        let reply = reply.members.reduce(into: reply) { if $1.value == .string("") { $0[$1.name] = nil } }
+        var reply = reply
+        for name in Self.optionalMembers where reply[name] == .string("") { reply[name] = nil }
         accessToken = try reply.require("access_token", .token)
         tokenType = try reply.require("token_type", .string).asciiLowercased
         guard ["bearer", "dpop"].containsSameBytes(as: tokenType) else {

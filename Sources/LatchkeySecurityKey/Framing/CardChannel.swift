@@ -49,7 +49,8 @@ struct CardChannel: CTAPChannel {
             guard !next.data.isEmpty || next.status & 0xFF00 != APDU.Status.moreData else {
                 throw SecurityKeyError.malformed("it promises more and sends nothing")
             }
-            reply = APDU.Reply(data: reply.data + next.data, status: next.status)
+            reply.data += next.data
+            reply.status = next.status
             guard reply.data.count <= Self.maximumReplySize else { throw SecurityKeyError.malformed("it is too long") }
         }
         return reply

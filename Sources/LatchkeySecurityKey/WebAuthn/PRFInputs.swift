@@ -4,6 +4,7 @@ struct PRFInputs {
     private var byCredential: [[UInt8]: [[UInt8]]] = [:]
 
     init(_ prf: JSON.Object, allowed: [[UInt8]]) throws {
+        let allowed = Set(allowed)
         general = try prf.optional("eval", .object).map(Self.salts) ?? []
         for (name, values) in try prf.optional("evalByCredential", .object)?.members ?? [] {
             guard let id = try? [UInt8](base64URL: name), allowed.contains(id) else {

@@ -17,7 +17,7 @@ struct Selection {
         }
     }
 
-    private let policy: UAFPolicy
+    private var policy: UAFPolicy
     private let needsKeys: Bool
     private var available: [Pick] = []
 
@@ -37,6 +37,8 @@ struct Selection {
             let pick = try await Pick(authenticator: authenticator, info: authenticator.info(), keys: keys)
             if !policy.rulesOut(pick.candidate) { available.append(pick) }
         }
+        // It has done its work, and would otherwise be searched again for each alternative.
+        policy.disallowed = []
         if needsKeys { available = limited(to: account).available }
         try require(.noSuitableAuthenticator, "no authenticator or key on this device meets the server's policy") { _ in
             true
