@@ -9,9 +9,13 @@ struct CSVReader {
     private let delimiter: UInt8
     /// The line on which the next record starts.
     private(set) var line: Int
+    /// How many bytes may yet be read a second time after an error. Without a bound, a file in which every line opens
+    /// a quote would be read to its end from each of them.
+    private var rereadsLeft: Int
 
     init(_ bytes: ArraySlice<UInt8>, delimiter: UInt8, firstLine: Int = 1) {
         (rest, self.delimiter, line) = (bytes, delimiter, firstLine)
+        rereadsLeft = 8 * bytes.count
     }
 
     var remainingCount: Int { rest.count }
@@ -28,7 +32,9 @@ struct CSVReader {
             } while rest.popFirst() == delimiter
             return cells
         } catch {
-            (rest, line) = (start.drop { $0 != Self.lineFeed }.dropFirst(), startLine)
+            rereadsLeft -= start.count - rest.count
+            if rereadsLeft >= 0 { (rest, line) = (start, startLine) }
+            rest = rest.drop { $0 != Self.lineFeed }.dropFirst()
             throw error
         }
     }
@@ -46,6 +52,7 @@ struct CSVReader {
         var text: [UInt8] = []
         while rest.first == Self.quote {
             guard let end = rest.dropFirst().firstIndex(of: Self.quote) else {
+                rest = []
                 throw MalformedInput("a quote is never closed")
             }
             text += rest[rest.startIndex..<end]

@@ -16,6 +16,9 @@ struct CSVUsers: UserSource {
     private static let nulls = ["NULL", "\\N"]
 
     private let header: Header
+    /// How many columns have a name, and how many there are up to the last of those.
+    private let namedCount: Int
+    private let width: Int
     private var reader: CSVReader
     private(set) var line = 0
 
@@ -33,6 +36,8 @@ struct CSVUsers: UserSource {
                 "the columns \(names.joined(separator: " and ")) both mean \(twice.rawValue); remove or rename one")
         }
         (self.header, reader) = (header, header.reader)
+        namedCount = header.names.count { !$0.isEmpty }
+        width = header.names.reversed().drop(while: \.isEmpty).count
     }
 
     mutating func next() throws -> ImportRow? {
@@ -47,11 +52,10 @@ struct CSVUsers: UserSource {
 
     private func row(_ cells: [String]) throws -> ImportRow {
         // Some programs leave out empty cells at the end, but a line of one cell is more likely a note or a total.
-        let isStray = cells.count == 1 && header.names.count { !$0.isEmpty } > 1
-        let isUnnamed = { (index: Int) in header.names.dropFirst(index).allSatisfy(\.isEmpty) }
-        guard !isStray, !cells.indices.contains(where: { !cells[$0].isEmpty && isUnnamed($0) }) else {
+        let isStray = cells.count == 1 && namedCount > 1
+        guard !isStray, cells.dropFirst(width).allSatisfy(\.isEmpty) else {
             throw MalformedInput(
-                "the line has \(cells.count) cells and the header \(header.names.count { !$0.isEmpty }); "
+                "the line has \(cells.count) cells and the header \(namedCount); "
                     + (isStray ? "remove it if it is not a user" : "put quotes around a value that holds the delimiter")
             )
         }

@@ -37,9 +37,9 @@ struct JSONLinesUsers: UserSource {
                 }
                 try row.set(column, to: text.trimmed)
             } else if !inCredential, ImportColumn.folded(name) == "credentials" {
-                row.credentials += try object.require(name, .list(of: .object)).map {
-                    try self.row($0, inCredential: true)
-                }
+                let shape = JSON.Shape.list(of: .object)
+                guard let list = shape.read(value) else { throw MalformedInput("\"\(name)\" must be \(shape.name)") }
+                row.credentials += try list.map { try self.row($0, inCredential: true) }
             } else if ignored.count < 100 {
                 ignored.insert(name)
             }
