@@ -122,3 +122,7 @@ extension JSON.Object {
         self[name]?.integer.map { Date(unixSeconds: $0).formatted(.iso8601) } ?? ""
     }
 }
+
+extension CSV {
+    static let option = Option("csv", summary: "Print the result as CSV.")
+}

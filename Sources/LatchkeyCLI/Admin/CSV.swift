@@ -2,8 +2,6 @@ import LatchkeyCore
 
 /// Writing CSV in which no cell can be taken for a formula, and undoing that on reading.
 enum CSV {
-    static let option = Option("csv", summary: "Print the result as CSV.")
-
     private static let formulaStarts = Set("=+-@＝＋－＠".unicodeScalars)
 
     static func text(_ rows: [[String]]) -> String {

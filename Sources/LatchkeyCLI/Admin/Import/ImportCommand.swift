@@ -7,7 +7,7 @@ struct ImportCommand {
         options: [Option("dry-run", summary: "Check the file against the server, and add nobody.")]
             + AdminClient.options
     ) { invocation in
-        var source = try UserFile.open(invocation.operands[0])
+        var source = try ImportCommand.open(invocation.operands[0])
         // Adding a million users is one transaction.
         let admin = try AdminClient(invocation, timeout: .seconds(3600))
         let id = try await admin.call("POST", "/imports").require("id", .string)
@@ -27,6 +27,14 @@ struct ImportCommand {
 
     private init(admin: AdminClient, path: String) {
         (self.admin, self.path) = (admin, path)
+    }
+
+    private static func open(_ path: String) throws -> any UserSource {
+        do {
+            return try UserFile.source(in: SystemFile.read(path, limit: UserFile.maximumByteCount))
+        } catch let error as MalformedInput {
+            throw CommandFailure("cannot import \(path): \(error.reason)")
+        }
     }
 
     private mutating func run(_ source: inout any UserSource, _ invocation: Invocation) async throws {
