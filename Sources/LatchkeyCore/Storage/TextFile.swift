@@ -22,11 +22,11 @@ package enum TextFile {
     /// Takes UTF-8, UTF-16 or Windows-1252, with or without a byte-order mark. Every line ends in a line feed alone.
     package static func decode(_ bytes: [UInt8]) throws -> String {
         let byteOrderMark: [UInt8] = [0xEF, 0xBB, 0xBF]
-        var utf8 = try utf16(bytes)?.bytes ?? bytes
+        var utf8 = try (utf16(bytes)?.bytes ?? bytes)[...]
         let isMarked = utf8.starts(with: byteOrderMark)
-        while utf8.starts(with: byteOrderMark) { utf8.removeFirst(3) }
+        while utf8.starts(with: byteOrderMark) { utf8 = utf8.dropFirst(3) }
         guard !utf8.contains(0) else { throw MalformedInput("it is not a text file") }
-        let lines = withLineFeeds(utf8)
+        let lines = withLineFeeds(Array(utf8))
         let text = String(decoding: lines, as: UTF8.self)
         if text.utf8.elementsEqual(lines) {
             guard text.isStreamSafe else { throw MalformedInput("it has over 30 combining marks in a row") }
