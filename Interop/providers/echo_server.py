@@ -35,6 +35,9 @@ class Handler(BaseHTTPRequestHandler):
         self.send_header("Location", "/elsewhere")
         self.send_header("Set-Cookie", "a=1")
         self.send_header("Set-Cookie", "b=2")
+        if self.path == "/marks":
+            for count in (30, 31):
+                self.send_header(f"Marks-{count}", ("a" + "\u0301" * count).encode().decode("latin-1"))
         self.send_header("Content-Length", str(len(reply)))
         self.end_headers()
         if self.command != "HEAD":

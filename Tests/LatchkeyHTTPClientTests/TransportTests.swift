@@ -31,6 +31,12 @@ import Testing
         #expect(facts["paths"] == ["/redirect", "/"].json)
     }
 
+    @Test func dropsAHeaderThatWouldBeSlowToCompare() async throws {
+        let server = try await EchoServer()
+        let headers = try await SystemTransport().send(HTTPRequest(url: server.url + "/marks")).headers
+        withExtendedLifetime(server) { #expect(headers["Marks-30"] != nil && headers["Marks-31"] == nil) }
+    }
+
     @Test func limitsTimeAndSize() async throws {
         let server = try await EchoServer()
         #expect(await server.failure("/hang", through: server.transport { $0.timeout = .zero }) == .timedOut)
