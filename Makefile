@@ -83,6 +83,20 @@ distcheck: dist
 	@Scripts/install-packages.sh distcheck
 	LATCHKEY_BINARY="$(abspath $(BINARY))" $(VENV)/pytest Interop/packaging/check_*.py
 
+.PHONY: fuzz growth fuzzer
+FUZZER := .build/fuzz/release/LatchkeyFuzz
+SECONDS := 120
+
+fuzz: fuzzer
+	Scripts/fuzz.sh $(FUZZER) $(SECONDS) $(TARGETS)
+
+growth: fuzzer
+	$(FUZZER) growth
+
+fuzzer: libraries
+	LATCHKEY_FUZZ=1 swift build --configuration release --product LatchkeyFuzz --scratch-path .build/fuzz \
+		-debug-info-format none -Xswiftc -enable-testing -Xswiftc -sanitize=fuzzer,address
+
 format: tools
 	swift format --in-place --parallel --recursive $(SWIFT_SOURCES)
 	$(VENV)/ruff format .

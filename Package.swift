@@ -28,6 +28,20 @@ let pageFiles = [
     "phone.html", "phone.js", "de.json",
 ]
 
+/// The same checks of the parsers make either tests or, for `make fuzz`, a program that libFuzzer drives.
+func fuzzing() -> [Target] {
+    let (path, used): (String, [Target.Dependency]) = (
+        "Tests/Fuzz", ["LatchkeyServer", "LatchkeyTesting", "TestSupport"]
+    )
+    guard Context.environment["LATCHKEY_FUZZ"] != nil else {
+        return [.testTarget(name: "LatchkeyFuzzTests", dependencies: used, path: path, exclude: ["Driver"])]
+    }
+    return [
+        .systemLibrary(name: "CLibFuzzer", path: "Tests/CLibFuzzer"),
+        .executableTarget(name: "LatchkeyFuzz", dependencies: used + ["CLibFuzzer"], path: path, exclude: ["Tests"]),
+    ]
+}
+
 let package = Package(
     name: "Latchkey",
     platforms: [.iOS(.v16), .macOS(.v13)],
@@ -97,5 +111,5 @@ let package = Package(
         .executableTarget(
             name: "LatchkeyBench", dependencies: ["LatchkeyVerify", "LatchkeyTesting"], path: "Benchmarks/Load"),
         .executableTarget(name: "UAFHost", dependencies: ["LatchkeyUAF", "LatchkeyHTTPClient"], path: "Tests/UAFHost"),
-    ]
+    ] + fuzzing()
 )

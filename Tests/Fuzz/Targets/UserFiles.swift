@@ -1,0 +1,45 @@
+import LatchkeyCore
+
+// The readers belong to the binary, which nothing can import. Their files are linked into this target.
+extension FuzzTarget {
+    static let csv = Self("csv") {
+        ["a, \"b,\"\"c\"\"\nd\" ,=\"007\"\n,\n", "'=1;@x"].map(\.bytes)
+    } check: { input in
+        let cell = input.asText.trimmed
+        if !cell.unicodeScalars.contains(where: { $0.properties.generalCategory == .control }) {
+            var reader = CSVReader(CSV.text([[cell, "x"]]).bytes[...], delimiter: UInt8(ascii: ","))
+            let cells = try reader.next() ?? []
+            try hold(cells.map { CSV.unguarded($0).bytes } == [cell.bytes, "x".bytes], "what is written is read back")
+            let starts = cells.flatMap { $0.split(atByte: ";") }.compactMap(\.trimmed.utf8.first)
+            try hold(!starts.contains(where: "=+-@".utf8.contains), "no cell is written as a formula")
+        }
+        var (reader, isSound) = (CSVReader(input[...], delimiter: UInt8(ascii: ",")), true)
+        while case let before = reader.remainingCount, before > 0 {
+            let line = input.dropLast(before).count { $0 == 0x0A } + 1
+            try hold(reader.line == line, "a record is reported by the line on which it starts")
+            if try accepted({ try reader.next() }) == nil { isSound = false }
+            try hold(reader.remainingCount < before, "reading goes on after an error")
+        }
+        return isSound
+    }
+
+    static let userFile = Self("user-file") {
+        [
+            "Our users\r\nUser name;E-mail;Active;Notes\r\nada;a@example.com;yes;\"x\r\ny\"\r\n",
+            "username,credential_id,public_key,user_handle_text,counter\nada,AQI,AQID,x,5.0\n",
+            #"{"username":"ada","status":"locked","credentials":[{"id":"AQ","public_key":"AQ","user_handle":"AQ"}]}"#,
+        ].map(\.bytes)
+    } check: { input in
+        guard var source = try accepted({ try UserFile.source(in: input) }) else { return false }
+        var entryCount = 0
+        while case let before = source.remainingCount, before > 0 {
+            let entry = try accepted { try source.next()?.entry(line: source.line) } ?? nil
+            try hold(source.remainingCount < before, "reading goes on after an error")
+            guard let entry else { continue }
+            try hold(entry["username"]?.string?.isEmpty == false, "each entry has a username")
+            try hold(JSON.Object(parsing: entry.json.serialized) == entry, "the server can read each entry")
+            entryCount += 1
+        }
+        return entryCount > 0
+    }
+}

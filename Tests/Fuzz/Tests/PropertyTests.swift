@@ -1,0 +1,54 @@
+import LatchkeyCore
+import Testing
+
+/// The fuzzers' checks, on their seeds and a fixed series of mutations.
+@Suite struct PropertyTests {
+    private static let mutantCount = 100
+
+    @Test(arguments: FuzzTarget.all) func propertiesHoldForSeedsAndTheirMutants(target: FuzzTarget) async throws {
+        let seeds = try await target.seeds()
+        var mutator = Mutator(seed: 1)
+        var verdicts: [Bool] = []
+        for input in seeds + (0..<Self.mutantCount).map({ _ in mutator.mutant(of: seeds) }) {
+            do {
+                verdicts.append(try await target.check(input))
+            } catch {
+                throw BrokenProperty(description: "\(error), for the input \(input.base64) in base64")
+            }
+        }
+        #expect(!verdicts.prefix(seeds.count).contains(false), "a seed is refused, so fuzzing would stay shallow")
+        #expect(verdicts.contains(false), "no mutant is refused")
+    }
+
+    @Test(arguments: [
+        (FuzzTarget.cookie, "=id=x"), (.cookie, "a=b;==id=x"), (.ipAddress, "10.0.0.7\0junk"),
+        (.xCallback, "FidoUAFClient1://x-callback-url/DISCOVER?\u{301}"),
+    ])
+    func inputsThatShowedFaultsAreRefused(target: FuzzTarget, input: String) async throws {
+        #expect(try await !target.check(input.bytes))
+    }
+
+    @Test func eachGrowthCaseIsReadAsIntended() async throws {
+        for shape in GrowthCase.all {
+            let isRefused = await shape.refuses(try shape.input(GrowthCase.usualCount))
+            #expect(isRefused == shape.isRefused, "\(shape.name)")
+        }
+    }
+
+    /// A quote on each line would otherwise make each line an error that reads to the end of the file.
+    @Test func csvIsReadAgainOnlySoOften() {
+        func errorLines(_ text: String) -> [Int] {
+            var (reader, lines) = (CSVReader(text.bytes[...], delimiter: UInt8(ascii: ",")), [Int]())
+            while case let line = reader.line, reader.remainingCount > 0 {
+                if (try? reader.next()) == nil { lines.append(line) }
+            }
+            return lines
+        }
+        #expect(errorLines("a\n\"b\nc\nd,\"e\n") == [2, 4])
+        #expect(errorLines(String(repeating: "x\",\"\n", count: 1000)) == Array(1...9))
+    }
+}
+
+extension FuzzTarget: CustomTestStringConvertible {
+    var testDescription: String { name }
+}
