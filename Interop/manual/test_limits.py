@@ -1,0 +1,48 @@
+"""Keeps the table of limits true to the sources."""
+
+import re
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+UNITS = {"": 1, " KiB": 1 << 10, " MiB": 1 << 20, " GiB": 1 << 30}
+# Times are not in the table, and the testing library guards nothing.
+NAMED_LIMIT = r"static let (?:maximum(?!Age|Skew)\w+|capacity)\b[^=\n]*= ([\d_ <*+]+)"
+SOURCES = [path for path in (ROOT / "Sources").rglob("*.swift") if "LatchkeyTesting" not in path.parts]
+
+
+def value(expression):
+    """Of Swift's integer literals, joined by <<, * and +."""
+    total = 0
+    for term in expression.split("+"):
+        product = 1
+        for factor in term.split("*"):
+            number, _, shift = factor.partition("<<")
+            product *= int(number) << int(shift or 0)
+        total += product
+    return total
+
+
+def numbers_in(path):
+    code = re.sub(r"^\s*//.*", "", path.read_text(), flags=re.M)
+    return {value(text) for text in re.findall(r"\b\d+(?:_\d+)*(?: (?:<<|\*|\+) \d+(?:_\d+)*)*\b", code)}
+
+
+def rows():
+    """The name, figures and sources of each row, with the files that each source may mean."""
+    table = (ROOT / "docs/limits.md").read_text().partition("\n## ")[0]
+    for name, limit, sources in re.findall(r"^\| (.+?) \| (.+?) \|.*\| (`.+`) \|$", table, re.M):
+        found = re.findall(r"(\d+(?:,\d{3})*)( [KMG]iB)?", limit)
+        figures = {int(digits.replace(",", "")) * UNITS[unit] for digits, unit in found}
+        for source in re.findall(r"`(.+?)`", sources):
+            yield name, figures, [path for path in SOURCES if path.match(f"{source}.swift")]
+
+
+def test_each_figure_stands_in_its_source():
+    wrong = [name for name, figures, files in rows() if not any(figures <= numbers_in(path) for path in files)]
+    assert len(list(rows())) > 100 and wrong == []
+
+
+def test_each_named_limit_has_a_row():
+    listed = {(path, figure) for _, figures, files in rows() for path in files for figure in figures}
+    named = {(path, value(text)) for path in SOURCES for text in re.findall(NAMED_LIMIT, path.read_text())}
+    assert len(named) > 40 and named - listed == set()
