@@ -98,4 +98,16 @@ private func bytes(_ hex: String) throws -> [UInt8] { try [UInt8](hex: hex) }
     func dangerousJWTHeadersAreRefused(header: String) {
         #expect(throws: MalformedInput.self) { try UnverifiedJWT(header.bytes.base64URL + ".e30.AA") }
     }
+
+    /// As Glewlwyd 2.7.5 published it.
+    @Test func aJWKWhoseCoordinateLacksItsLeadingZeroIsRead() throws {
+        let rest = JSON.Object(["kty": "EC", "crv": "P-256", "y": "AdHHxknkMFHzzomLJGt4X4-ZHD2ofBrjfzbXhdHzcr8"])
+        let key = try PublicKey(jwk: rest.merging(JSON.Object(["x": "A351OhpDnGu-OsYCCNgdAaRD7_tDSxcnncDTDk02bw"])))
+        #expect(key.jwk["x"]?.string == "AAN-dToaQ5xrvjrGAgjYHQGkQ-_7Q0sXJ53A0w5NNm8")
+    }
+
+    @Test func anHMACWithAnEmptyKeyIsThatOfRFC2104() {
+        #expect(
+            Hash.sha256.hmac([], key: []).hex == "b613679a0814d9ec772f95d778c35fc5ff1697c493715653c6c712144292c5ad")
+    }
 }

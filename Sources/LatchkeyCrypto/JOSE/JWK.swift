@@ -7,7 +7,9 @@ extension PublicKey {
         let type = try jwk.require("kty", .string)
         let curveName = try jwk.optional("crv", .string) ?? ""
         if type.isSameBytes(as: "EC"), let curve = Curve(rawValue: curveName) {
-            try self.init(curve: curve, x: jwk.require("x", .bytes), y: jwk.require("y", .bytes))
+            // Some providers write a coordinate as a plain number, so one key in 128 comes a byte short.
+            let (x, y, size) = try (jwk.require("x", .bytes), jwk.require("y", .bytes), curve.coordinateByteCount)
+            try self.init(curve: curve, x: x.padded(to: size), y: y.padded(to: size))
         } else if type.isSameBytes(as: "OKP"), let curve = EdwardsCurve(rawValue: curveName) {
             try self.init(.edwards(curve, point: jwk.require("x", .bytes)))
         } else if type.isSameBytes(as: "RSA") {
@@ -21,13 +23,12 @@ extension PublicKey {
     package var jwk: JSON.Object {
         switch material {
         case .elliptic(let curve, _):
-            JSON.Object([
-                "crv": curve.rawValue, "kty": "EC", "x": coordinates?.x.base64URL, "y": coordinates?.y.base64URL,
-            ])
+            let point = coordinates
+            return JSON.Object(["crv": curve.rawValue, "kty": "EC", "x": point?.x.base64URL, "y": point?.y.base64URL])
         case .rsa(let modulus, let exponent):
-            JSON.Object(["e": exponent.base64URL, "kty": "RSA", "n": modulus.base64URL])
+            return JSON.Object(["e": exponent.base64URL, "kty": "RSA", "n": modulus.base64URL])
         case .edwards(let curve, let point):
-            JSON.Object(["crv": curve.rawValue, "kty": "OKP", "x": point.base64URL])
+            return JSON.Object(["crv": curve.rawValue, "kty": "OKP", "x": point.base64URL])
         }
     }
 
