@@ -43,7 +43,7 @@ package struct ByteReader {
 
     /// The bytes read since `offset` had the value `start`, exactly as they arrived.
     package func consumed(since start: Int) -> [UInt8] {
-        Array(source[..<offset].dropFirst(max(0, start)))
+        Array(source[min(max(0, start), offset)..<offset])
     }
 
     package func expectEnd() throws {

@@ -19,26 +19,30 @@ package struct Form: Sendable, Equatable, ExpressibleByDictionaryLiteral {
 
     /// `repeatable` names the fields that may come more than once.
     package init(parsing text: some Collection<UInt8>, repeatable: [String] = []) throws {
-        try self.init(bytes: Array(text), repeatable: repeatable)
+        try self.init(parsing: Array(text), repeatable: repeatable)
     }
 
-    private init(bytes text: [UInt8], repeatable: [String]) throws {
-        for pair in text.split(separator: UInt8(ascii: "&"), maxSplits: Self.maximumFields).enumerated() {
-            guard pair.offset < Self.maximumFields else {
+    package init(parsing text: [UInt8], repeatable: [String] = []) throws {
+        fields.reserveCapacity(8)
+        var (rest, count) = (text[...], 0)
+        while !rest.isEmpty {
+            let pair = rest[..<(rest.firstIndex(of: UInt8(ascii: "&")) ?? rest.endIndex)]
+            rest = rest[pair.endIndex...].dropFirst()
+            if !pair.isEmpty { count += 1 }
+            guard count <= Self.maximumFields else {
                 throw MalformedInput("there are more than \(Self.maximumFields) parameters")
             }
-            let parts = pair.element.split(separator: UInt8(ascii: "="), maxSplits: 1, omittingEmptySubsequences: false)
-            guard parts.count == 2, !parts[1].isEmpty else { continue }
-            let name = try Self.unescape(slice: parts[0], plusIsSpace: true)
+            guard let equals = pair.firstIndex(of: UInt8(ascii: "=")), equals + 1 < pair.endIndex else { continue }
+            let name = try Self.unescape(slice: pair[..<equals], plusIsSpace: true)
             guard self[name] == nil || repeatable.containsSameBytes(as: name) else {
                 throw MalformedInput("the parameter \(name.printable(limit: 40)) is repeated")
             }
-            append(name, try Self.unescape(slice: parts[1], plusIsSpace: true))
+            append(name, try Self.unescape(slice: pair[(equals + 1)...], plusIsSpace: true))
         }
     }
 
     package subscript(name: String) -> String? {
-        get { fields.first { $0.name.isSameBytes(as: name) }?.value }
+        get { fields.indices.first { fields[$0].name.isSameBytes(as: name) }.map { fields[$0].value } }
         set {
             fields.removeAll { $0.name.isSameBytes(as: name) }
             append(name, newValue)
@@ -69,33 +73,49 @@ package struct Form: Sendable, Equatable, ExpressibleByDictionaryLiteral {
 
     package static func escape(_ text: String) -> String {
         var escaped: [UInt8] = []
+        escaped.reserveCapacity(text.utf8.count)
         for byte in text.utf8 {
-            if byte.isUnreserved { escaped.append(byte) } else { escaped += ("%" + [byte].hex.uppercased()).utf8 }
+            if byte.isUnreserved {
+                escaped.append(byte)
+            } else {
+                escaped += [UInt8(ascii: "%"), upperHexDigits[Int(byte >> 4)], upperHexDigits[Int(byte & 15)]]
+            }
         }
         return String(decoding: escaped, as: UTF8.self)
     }
+
+    private static let upperHexDigits = "0123456789ABCDEF".bytes
 
     package static func unescape(_ text: some Collection<UInt8>, plusIsSpace: Bool = true) throws -> String {
         try unescape(slice: Array(text)[...], plusIsSpace: plusIsSpace)
     }
 
     private static func unescape(slice text: ArraySlice<UInt8>, plusIsSpace: Bool) throws -> String {
-        var bytes: [UInt8] = []
-        bytes.reserveCapacity(text.count)
-        var rest = text.makeIterator()
-        while let byte = rest.next() {
+        let isPlain = text.withUnsafeBufferPointer { !$0.holds { $0 == 0x25 || $0 == 0x2B || $0 == 0 } }
+        guard let text = String(strictUTF8: isPlain ? text : try unescaped(text, plusIsSpace: plusIsSpace)) else {
+            throw notText
+        }
+        return text
+    }
+
+    private static func unescaped(_ text: ArraySlice<UInt8>, plusIsSpace: Bool) throws -> ArraySlice<UInt8> {
+        var bytes = [UInt8](repeating: 0, count: text.count)
+        var (rest, count) = (text.makeIterator(), 0)
+        while var byte = rest.next() {
             if byte == UInt8(ascii: "%") {
                 guard let high = rest.next()?.hexValue, let low = rest.next()?.hexValue else {
                     throw MalformedInput("a % is not followed by two hexadecimal digits")
                 }
-                bytes.append(high << 4 | low)
-            } else {
-                bytes.append(plusIsSpace && byte == UInt8(ascii: "+") ? 0x20 : byte)
+                byte = high << 4 | low
+            } else if plusIsSpace, byte == UInt8(ascii: "+") {
+                byte = 0x20
             }
+            guard byte != 0 else { throw notText }
+            bytes[count] = byte
+            count += 1
         }
-        guard !bytes.contains(0), let text = String(strictUTF8: bytes) else {
-            throw MalformedInput("a parameter is not ordinary UTF-8 text")
-        }
-        return text
+        return bytes[..<count]
     }
+
+    private static let notText = MalformedInput("a parameter is not ordinary UTF-8 text")
 }

@@ -1,21 +1,20 @@
 extension Sequence<UInt8> {
-    /// Lower-case hexadecimal.
-    package var hex: String { hexText(Array(self)) }
+    package var hex: String { Array(self).hex }
 }
 
 private let hexDigits = "0123456789abcdef".bytes
 
-private func hexText(_ bytes: [UInt8]) -> String {
-    var text: [UInt8] = []
-    text.reserveCapacity(2 * bytes.count)
-    for byte in bytes {
-        text.append(hexDigits[Int(byte >> 4)])
-        text.append(hexDigits[Int(byte & 15)])
-    }
-    return String(decoding: text, as: UTF8.self)
-}
-
 extension [UInt8] {
+    /// Lower-case hexadecimal.
+    package var hex: String {
+        String(unsafeUninitializedCapacity: 2 * count) { text in
+            for (index, byte) in enumerated() {
+                (text[2 * index], text[2 * index + 1]) = (hexDigits[Int(byte >> 4)], hexDigits[Int(byte & 15)])
+            }
+            return 2 * count
+        }
+    }
+
     package init(hex text: String) throws {
         let digits = text.utf8.compactMap(\.hexValue)
         guard digits.count == text.utf8.count, digits.count.isMultiple(of: 2) else {

@@ -8,11 +8,18 @@ extension String {
     }
 
     package init?(strictUTF8 bytes: [UInt8]) {
-        let text = String(decoding: bytes, as: UTF8.self)
-        guard bytes.allSatisfy({ $0 < 0x80 }) || (text.utf8.elementsEqual(bytes) && text.isStreamSafe) else {
-            return nil
-        }
+        self.init(strictUTF8: bytes[...])
+    }
+
+    package init?(strictUTF8 bytes: ArraySlice<UInt8>) {
+        let (text, isASCII) = bytes.withUnsafeBufferPointer { (String(decoding: $0, as: UTF8.self), $0.isASCII) }
+        guard isASCII || (text.utf8.elementsEqual(bytes) && text.isStreamSafe) else { return nil }
         self = text
+    }
+
+    package var isASCII: Bool {
+        var text = self
+        return text.withUTF8(\.isASCII)
     }
 
     /// No more than 30 combining marks in a row, as in Unicode's UAX #15. Comparing or hashing a string sorts each such
@@ -27,16 +34,18 @@ extension String {
 
     /// `==` is Unicode equivalence, under which the Kelvin sign equals "K". Identifiers need this instead.
     package func isSameBytes(as other: String) -> Bool {
-        guard utf8.count == other.utf8.count else { return false }
-        var (left, right) = (self, other)
-        return left.withUTF8 { left in right.withUTF8 { left.elementsEqual($0) } }
+        // Whatever else is equivalent to ASCII text is longer than it, so there the quicker `==` gives the same answer.
+        utf8.count == other.utf8.count && (isASCII ? self == other : utf8.elementsEqual(other.utf8))
     }
 
     package var asciiLowercased: String {
-        String(decoding: utf8.map { (0x41...0x5A).contains($0) ? $0 + 0x20 : $0 }, as: UTF8.self)
+        guard utf8.contains(where: { (0x41...0x5A).contains($0) }) else { return self }
+        return String(decoding: utf8.map { (0x41...0x5A).contains($0) ? $0 + 0x20 : $0 }, as: UTF8.self)
     }
 
     package var trimmed: String {
+        let isVisibleASCII = { (byte: UInt8?) in (0x21...0x7E).contains(byte ?? 0) }
+        if isVisibleASCII(utf8.first), isVisibleASCII(utf8.last) { return self }
         var scalars = unicodeScalars.drop(while: \.properties.isWhitespace)
         while scalars.last?.properties.isWhitespace == true { scalars.removeLast() }
         return String(scalars)
@@ -46,16 +55,20 @@ extension String {
     package func split(atByte separator: Unicode.Scalar, limit: Int = .max, keepingEmpty: Bool = false) -> [String] {
         var text = self
         return text.withUTF8 { bytes in
-            bytes.split(
-                separator: UInt8(truncatingIfNeeded: separator.value), maxSplits: limit,
-                omittingEmptySubsequences: !keepingEmpty
-            )
-            .map { String(decoding: UnsafeBufferPointer(rebasing: $0), as: UTF8.self) }
+            var (parts, rest) = ([String](), bytes[...])
+            while true {
+                let found = parts.count < limit ? rest.firstIndex { $0 == separator.value } : nil
+                let part = UnsafeBufferPointer(rebasing: rest[..<(found ?? rest.endIndex)])
+                if keepingEmpty || !part.isEmpty { parts.append(String(decoding: part, as: UTF8.self)) }
+                guard let found else { return parts }
+                rest = rest[(found + 1)...]
+            }
         }
     }
 
     /// The text with everything that could steer a terminal or forge a log line written as an escape.
     package func printable(limit: Int = 500) -> String {
+        if utf8.count <= limit, utf8.allSatisfy({ (0x20...0x7E).contains($0) }) { return self }
         var result = ""
         for scalar in unicodeScalars.prefix(limit) {
             switch scalar.properties.generalCategory {
@@ -66,6 +79,17 @@ extension String {
             }
         }
         return unicodeScalars.dropFirst(limit).isEmpty ? result : result + "…"
+    }
+}
+
+extension UnsafeBufferPointer<UInt8> {
+    fileprivate var isASCII: Bool { !holds { $0 >= 0x80 } }
+
+    /// As `contains`, but with no early exit, so that the processor can take many bytes at a time.
+    @inline(__always) func holds(_ isSought: (UInt8) -> Bool) -> Bool {
+        var found: UInt8 = 0
+        for byte in self { found |= isSought(byte) ? 1 : 0 }
+        return found != 0
     }
 }
 

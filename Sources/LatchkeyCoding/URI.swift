@@ -4,6 +4,7 @@
 /// user information, which nothing here uses and which disguises a host.
 package struct URI: Sendable {
     package static let maximumLength = 16_384
+    private static let delimiters = ":/?#[]@!$&'()*+,;=%".bytes
 
     package let text: String
     package let scheme: String
@@ -16,7 +17,7 @@ package struct URI: Sendable {
 
     package init(_ text: String) throws {
         guard text.utf8.count <= Self.maximumLength else { throw MalformedInput("the URI is too long") }
-        guard text.utf8.allSatisfy({ $0.isUnreserved || ":/?#[]@!$&'()*+,;=%".utf8.contains($0) }) else {
+        guard text.utf8.allSatisfy({ $0.isUnreserved || Self.delimiters.contains($0) }) else {
             throw MalformedInput("the URI has a space or another character that must be percent-encoded")
         }
         self.text = text
@@ -28,7 +29,7 @@ package struct URI: Sendable {
         else { throw MalformedInput("the URI does not start with a scheme, such as https:") }
         scheme = String(rest)
         if afterScheme.hasPrefix("//") {
-            let authority = afterScheme.dropFirst(2).prefix { $0 != "/" }
+            let authority = Substring(afterScheme.utf8.dropFirst(2).prefix { $0 != UInt8(ascii: "/") })
             (host, port) = try Self.hostAndPort(authority)
             path = String(afterScheme[authority.endIndex...])
         } else {
@@ -39,7 +40,8 @@ package struct URI: Sendable {
     /// The web origin as a browser spells it, or nil unless this is an `http` or `https` URI.
     package var origin: String? {
         let scheme = scheme.asciiLowercased
-        guard let host, !host.isEmpty, let usualPort: UInt16 = ["http": 80, "https": 443][scheme] else { return nil }
+        guard let host, !host.isEmpty, scheme == "http" || scheme == "https" else { return nil }
+        let usualPort: UInt16 = scheme == "http" ? 80 : 443
         let suffix = port.flatMap { $0 == usualPort ? nil : ":\($0)" } ?? ""
         return "\(scheme)://\(host.asciiLowercased)\(suffix)"
     }
@@ -49,10 +51,10 @@ package struct URI: Sendable {
     /// HTTPS, or HTTP that never leaves the machine.
     package var isSecure: Bool { origin != nil && (scheme.asciiLowercased == "https" || isLoopback) }
 
-    private static func cutSuffix(after separator: Character, from text: inout Substring) -> String? {
-        guard let index = text.firstIndex(of: separator) else { return nil }
+    private static func cutSuffix(after separator: Unicode.Scalar, from text: inout Substring) -> String? {
+        guard let index = text.utf8.firstIndex(where: { $0 == separator.value }) else { return nil }
         defer { text = text[..<index] }
-        return String(text[index...].dropFirst())
+        return String(text[text.utf8.index(after: index)...])
     }
 
     private static func hostAndPort(_ authority: Substring) throws -> (String, UInt16?) {

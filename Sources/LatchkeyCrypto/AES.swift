@@ -17,7 +17,7 @@ package enum AES {
         {
             guard sealed.count >= nonceByteCount + tagByteCount else { throw CryptoFailure("decryption") }
             return try Backend.openGCM(
-                Array(sealed.dropFirst(nonceByteCount).dropLast(tagByteCount)), tag: sealed.suffix(tagByteCount),
+                Array(sealed.dropFirst(nonceByteCount).dropLast(tagByteCount)), tag: Array(sealed.suffix(tagByteCount)),
                 key: key, nonce: Array(sealed.prefix(nonceByteCount)), context: context)
         }
     }

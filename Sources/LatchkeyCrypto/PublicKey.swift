@@ -12,6 +12,11 @@ public struct PublicKey: Sendable, Equatable {
     private static let ellipticOID = DER.oid(1, 2, 840, 10045, 2, 1)
     private static let rsaOID = DER.oid(1, 2, 840, 113_549, 1, 1, 1)
 
+    /// All that comes before the point in the SubjectPublicKeyInfo of nearly every key that is read.
+    private static let p256Heading = Array(
+        DER.sequence([.sequence([ellipticOID, Curve.p256.oid]), .bits([UInt8](repeating: 0, count: 65))]).encoded
+            .dropLast(65))
+
     package let material: Material
     let handle: Backend.Key
 
@@ -39,6 +44,10 @@ public struct PublicKey: Sendable, Equatable {
 
     /// Reads a DER SubjectPublicKeyInfo.
     public init(spki: [UInt8]) throws {
+        if spki.count == Self.p256Heading.count + 65, spki.starts(with: Self.p256Heading) {
+            try self.init(.elliptic(.p256, point: Array(spki.suffix(65))))
+            return
+        }
         let parts = try DER(decoding: spki).children(atLeast: 2)
         let algorithm = try parts[0].children(atLeast: 1)
         let key = try parts[1].bits()
@@ -78,7 +87,7 @@ public struct PublicKey: Sendable, Equatable {
 
     package var coordinates: (x: [UInt8], y: [UInt8])? {
         guard case .elliptic(let curve, let point) = material else { return nil }
-        return (Array(point[1...curve.coordinateByteCount]), point.suffix(curve.coordinateByteCount))
+        return (Array(point[1...curve.coordinateByteCount]), Array(point.suffix(curve.coordinateByteCount)))
     }
 
     package func isValidSignature(_ signature: [UInt8], of message: [UInt8], scheme: SignatureScheme) -> Bool {

@@ -40,6 +40,6 @@ package enum ECDSASignature {
         guard numbers.count == 2, numbers.allSatisfy({ $0.count <= size }) else {
             throw MalformedInput("the signature is not two numbers of its curve")
         }
-        return numbers.flatMap { repeatElement(0, count: size - $0.count) + $0 }
+        return numbers[0].padded(to: size) + numbers[1].padded(to: size)
     }
 }

@@ -34,7 +34,8 @@ package final class HTTPServer: Sendable {
     package static let maximumBodyBytes = 256 << 10
     /// A body that is too large is read to its end up to here, since closing early could hide the 413 from its sender.
     private static let maximumDrainedBytes = 16 << 20
-    private static let maximumHeaderBytes = 64 << 10
+    /// libmicrohttpd clears this much memory for every request.
+    private static let maximumHeaderBytes = 32 << 10
     /// Larger bodies share one budget. Sign-ins are smaller, so using it up stops none.
     private static let smallBodyBytes = 16 << 10
     private static let largeBodyBudget = 32 << 20

@@ -41,7 +41,7 @@ extension DER {
 extension DER {
     package static let null = DER(.null, [])
 
-    package static func sequence(_ items: [DER]) -> DER { DER(.sequence, items.flatMap(\.encoded)) }
+    package static func sequence(_ items: [DER]) -> DER { DER(.sequence, items.reduce(into: []) { $0 += $1.encoded }) }
     package static func bits(_ bytes: [UInt8]) -> DER { DER(.bitString, [0] + bytes) }
 
     package static func integer(magnitude: [UInt8]) -> DER {

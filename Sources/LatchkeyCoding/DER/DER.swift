@@ -47,13 +47,18 @@ package struct DER: Sendable, Equatable {
     }
 
     package init(_ tag: Tag, _ content: [UInt8]) {
-        let identifier =
-            tag.number < 31 ? [tag.form | UInt8(tag.number)] : [tag.form | 31] + Self.base128(UInt64(tag.number))
-        let digits = content.count.bigEndianBytes.drop { $0 == 0 }
-        let length = content.count < 0x80 ? [UInt8(content.count)] : [0x80 | UInt8(digits.count)] + digits
-        self.tag = tag
-        self.content = content
-        encoded = identifier + length + content
+        var encoded: [UInt8] = []
+        encoded.reserveCapacity(content.count + 4)
+        encoded.append(tag.form | UInt8(min(tag.number, 31)))
+        if tag.number >= 31 { encoded += Self.base128(UInt64(tag.number)) }
+        if content.count < 0x80 {
+            encoded.append(UInt8(content.count))
+        } else {
+            let digits = content.count.bigEndianBytes.drop { $0 == 0 }
+            encoded += [0x80 | UInt8(digits.count)] + digits
+        }
+        encoded += content
+        (self.tag, self.content, self.encoded) = (tag, content, encoded)
     }
 
     static func base128(_ value: UInt64) -> [UInt8] {

@@ -9,12 +9,25 @@ extension JSON.Object {
     ///     JSON.Object(["sub": user.id, "email": user.email, "cnf": JSON.Object(["jkt": thumbprint])])
     package init(_ pairs: KeyValuePairs<String, (any JSONRepresentable)?>) {
         members.reserveCapacity(pairs.count)
-        for (name, value) in pairs { self[name] = value?.json }
+        for index in pairs.indices {
+            let (name, value) = pairs[index]
+            if let value { self[name] = value.json }
+        }
     }
 
     /// This object with the members of another added, or replaced.
     package func merging(_ other: JSON.Object) -> JSON.Object {
-        other.members.reduce(into: self) { $0[$1.name] = $1.value }
+        var merged = self
+        merged.members.reserveCapacity(members.count + other.members.count)
+        let places = members.count > 32 ? placesByName : nil
+        for member in other.members {
+            if let index = places == nil ? index(of: member.name) : places?[member.name.bytes] {
+                merged.members[index] = member
+            } else {
+                merged.members.append(member)
+            }
+        }
+        return merged
     }
 }
 
@@ -43,5 +56,10 @@ extension Int64: JSONRepresentable {
 }
 
 extension Array: JSONRepresentable where Element: JSONRepresentable {
-    package var json: JSON { .array(map { $0.json }) }
+    package var json: JSON {
+        var items: [JSON] = []
+        items.reserveCapacity(count)
+        for index in 0..<count { items.append(self[index].json) }
+        return .array(items)
+    }
 }

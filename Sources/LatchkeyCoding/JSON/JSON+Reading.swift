@@ -1,11 +1,14 @@
 extension JSON {
     /// A type that a member is expected to have, and its name for an error.
-    package struct Shape<Value>: Sendable {
-        package let name: String
-        package let read: @Sendable (JSON) -> Value?
+    @usableFromInline package struct Shape<Value>: Sendable {
+        @usableFromInline package let read: @Sendable (JSON) -> Value?
+        private let describe: @Sendable () -> String
 
-        package init(_ name: String, read: @escaping @Sendable (JSON) -> Value?) {
-            self.name = name
+        @usableFromInline package var name: String { describe() }
+
+        package init(_ name: @autoclosure @escaping @Sendable () -> String, read: @escaping @Sendable (JSON) -> Value?)
+        {
+            describe = name
             self.read = read
         }
 
@@ -55,16 +58,30 @@ extension JSON.Object {
         self = try JSON(parsing: bytes).requireObject("the text")
     }
 
+    package init(parsing bytes: [UInt8]) throws {
+        self = try JSON(bytes: bytes).requireObject("the text")
+    }
+
     /// Nil when the member is absent or null. A member of another type is an error, never taken for absent.
-    package func optional<Value>(_ name: String, _ shape: JSON.Shape<Value>) throws -> Value? {
-        guard let member = self[name], member != .null else { return nil }
-        guard let value = shape.read(member) else { throw MalformedInput("\"\(name)\" must be \(shape.name)") }
+    @inlinable package func optional<Value>(_ name: String, _ shape: JSON.Shape<Value>) throws -> Value? {
+        guard let member = member(name) else { return nil }
+        guard let value = shape.read(member) else { throw fault(of: name, mustBe: shape.name) }
         return value
     }
 
-    package func require<Value>(_ name: String, _ shape: JSON.Shape<Value>) throws -> Value {
-        guard let value = try optional(name, shape) else { throw MalformedInput("\"\(name)\" is missing") }
+    @inlinable package func require<Value>(_ name: String, _ shape: JSON.Shape<Value>) throws -> Value {
+        guard let value = try optional(name, shape) else { throw fault(of: name, mustBe: nil) }
         return value
+    }
+
+    @usableFromInline func member(_ name: String) -> JSON? {
+        let member = self[name]
+        if case .null = member { return nil }
+        return member
+    }
+
+    @usableFromInline func fault(of name: String, mustBe shape: String?) -> any Error {
+        MalformedInput("\"\(name)\" " + (shape.map { "must be " + $0 } ?? "is missing"))
     }
 
     package func refuseMembers(otherThan known: [String]) throws {

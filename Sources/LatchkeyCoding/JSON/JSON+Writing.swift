@@ -9,40 +9,56 @@ extension JSON {
 
     private func write(to output: inout [UInt8]) {
         switch self {
-        case .null: output += "null".utf8
-        case .bool(let value): output += String(value).utf8
-        case .integer(let value): output += String(value).utf8
-        case .real(let value): output += (value.isFinite ? String(value) : "null").utf8
+        case .null: Self.append("null", to: &output)
+        case .bool(let value): Self.append(value ? "true" : "false", to: &output)
+        case .integer(let value): Self.append(String(value), to: &output)
+        case .real(let value): Self.append(value.isFinite ? String(value) : "null", to: &output)
         case .string(let value): Self.write(value, to: &output)
         case .array(let items):
             output.append(UInt8(ascii: "["))
-            for (index, item) in items.enumerated() {
+            for index in items.indices {
                 if index > 0 { output.append(UInt8(ascii: ",")) }
-                item.write(to: &output)
+                items[index].write(to: &output)
             }
             output.append(UInt8(ascii: "]"))
         case .object(let object):
             output.append(UInt8(ascii: "{"))
-            for (index, member) in object.members.enumerated() {
+            for index in object.members.indices {
                 if index > 0 { output.append(UInt8(ascii: ",")) }
-                Self.write(member.name, to: &output)
+                Self.write(object.members[index].name, to: &output)
                 output.append(UInt8(ascii: ":"))
-                member.value.write(to: &output)
+                object.members[index].value.write(to: &output)
             }
             output.append(UInt8(ascii: "}"))
         }
+    }
+
+    static func needsEscape(_ byte: UInt8) -> Bool {
+        byte < 0x20 || byte == UInt8(ascii: "\"") || byte == UInt8(ascii: "\\")
+    }
+
+    private static func append(_ text: String, to output: inout [UInt8]) {
+        var text = text
+        text.withUTF8 { output += $0 }
     }
 
     private static func write(_ text: String, to output: inout [UInt8]) {
         output.append(UInt8(ascii: "\""))
         var text = text
         text.withUTF8 { bytes in
+            guard bytes.holds(needsEscape) else {
+                output += bytes
+                return
+            }
             var rest = bytes[...]
-            while let index = rest.firstIndex(where: {
-                $0 < 0x20 || $0 == UInt8(ascii: "\"") || $0 == UInt8(ascii: "\\")
-            }) {
+            while let index = rest.firstIndex(where: needsEscape) {
                 output += UnsafeBufferPointer(rebasing: rest[..<index])
-                output += rest[index] < 0x20 ? ("\\u00" + [rest[index]].hex).bytes : [UInt8(ascii: "\\"), rest[index]]
+                output.append(UInt8(ascii: "\\"))
+                if rest[index] < 0x20 {
+                    append("u00" + [rest[index]].hex, to: &output)
+                } else {
+                    output.append(rest[index])
+                }
                 rest = rest[(index + 1)...]
             }
             output += UnsafeBufferPointer(rebasing: rest)

@@ -40,16 +40,30 @@ extension JSON {
 
         /// The member of this name. Setting it to nil removes it.
         public subscript(name: String) -> JSON? {
-            get { members.first { $0.name.isSameBytes(as: name) }?.value }
+            get { index(of: name).map { members[$0].value } }
             set {
-                let index = members.firstIndex { $0.name.isSameBytes(as: name) }
-                if let index { members.remove(at: index) }
-                if let newValue { members.insert((name, newValue), at: index ?? members.count) }
+                switch (index(of: name), newValue) {
+                case (nil, let value?): members.append((name, value))
+                case (let index?, let value?): members[index].value = value
+                case (let index?, nil): members.remove(at: index)
+                case (nil, nil): break
+                }
             }
         }
 
+        func index(of name: String) -> Int? {
+            members.indices.first { members[$0].name.isSameBytes(as: name) }
+        }
+
         public static func == (left: Object, right: Object) -> Bool {
-            left.members.count == right.members.count && left.members.allSatisfy { right[$0.name] == $0.value }
+            guard left.members.count == right.members.count else { return false }
+            let places = right.placesByName
+            return left.members.allSatisfy { places[$0.name.bytes].map { right.members[$0].value } == $0.value }
+        }
+
+        /// For looking up many names, where searching for each would take quadratic time.
+        var placesByName: [[UInt8]: Int] {
+            members.indices.reduce(into: [:]) { $0[members[$1].name.bytes] = $1 }
         }
     }
 }

@@ -2,7 +2,11 @@ extension JSON {
     /// Reads RFC 8259 JSON. Text that two readers could take in two ways is refused: a repeated member, bytes that
     /// are not UTF-8, half a surrogate pair. So are nesting more than 32 levels deep, and over 30 combining marks in a row.
     public init(parsing bytes: some Collection<UInt8>) throws {
-        var parser = JSONParser(Array(bytes), relaxed: false)
+        try self.init(bytes: Array(bytes))
+    }
+
+    package init(bytes: [UInt8]) throws {
+        var parser = JSONParser(bytes, relaxed: false)
         self = try parser.document()
     }
 
@@ -40,11 +44,12 @@ private struct JSONParser {
         if take("\"") { return .string(try string()) }
         if take("{") {
             var object = JSON.Object()
+            object.members.reserveCapacity(4)
             var names = Set<String>()
             try items(until: "}", depth: depth) { parser in
                 guard parser.take("\"") else { throw parser.failure("expected a name in double quotes") }
                 let name = try parser.string()
-                guard names.insert(name).inserted else {
+                guard Self.isNew(name, in: object, &names) else {
                     throw parser.failure("\"\(name.printable(limit: 40))\" appears twice")
                 }
                 try parser.skipSpace()
@@ -62,6 +67,13 @@ private struct JSONParser {
         if take(word: "false") { return .bool(false) }
         if take(word: "null") { return .null }
         return try number()
+    }
+
+    /// Searching a few names is faster than hashing them. Searching many would take quadratic time.
+    private static func isNew(_ name: String, in object: JSON.Object, _ names: inout Set<String>) -> Bool {
+        guard object.members.count >= 16 else { return !object.members.contains { $0.name == name } }
+        if names.isEmpty { names = Set(object.members.map(\.name)) }
+        return names.insert(name).inserted
     }
 
     private mutating func items(until close: Unicode.Scalar, depth: Int, item: (inout Self) throws -> Void) throws {
@@ -96,14 +108,24 @@ private struct JSONParser {
     }
 
     private mutating func string() throws -> String {
-        var bytes: [UInt8] = []
+        let start = takeUnescaped()
+        let bytes = try take("\"") ? start : restOfString(after: Array(start))[...]
+        guard let text = String(strictUTF8: bytes) else { throw failure("a string is not ordinary UTF-8 text") }
+        return text
+    }
+
+    private mutating func takeUnescaped() -> ArraySlice<UInt8> {
+        let start = offset
+        offset = source[start...].firstIndex(where: JSON.needsEscape) ?? source.count
+        return source[start..<offset]
+    }
+
+    private mutating func restOfString(after start: [UInt8]) throws -> [UInt8] {
+        var bytes = start
         while !take("\"") {
             guard let byte = next, byte >= 0x20 else { throw failure("a string is not closed") }
-            offset += 1
-            if byte != UInt8(ascii: "\\") {
-                let end = source[offset...].firstIndex { $0 < 0x20 || $0 == 0x22 || $0 == 0x5C } ?? source.count
-                bytes += source[offset - 1..<end]
-                offset = end
+            if !take("\\") {
+                bytes += takeUnescaped()
             } else if take("u") {
                 bytes += String(try escapedScalar()).utf8
             } else if let escaped = next.flatMap({ Self.escapes[$0] }) {
@@ -113,8 +135,7 @@ private struct JSONParser {
                 throw failure("a backslash must be written as \\\\")
             }
         }
-        guard let text = String(strictUTF8: bytes) else { throw failure("a string is not ordinary UTF-8 text") }
-        return text
+        return bytes
     }
 
     private mutating func escapedScalar() throws -> Unicode.Scalar {
@@ -135,7 +156,7 @@ private struct JSONParser {
     }
 
     private mutating func skipSpace() throws {
-        while true {
+        while let byte = next, byte <= 0x20 || relaxed {
             if take(" ") || take("\n") || take("\r") || take("\t") { continue }
             if relaxed, take(word: "//") {
                 while let byte = next, byte != 0x0A, byte != 0x0D { offset += 1 }

@@ -9,8 +9,11 @@ public struct HTTPHeaders: Sendable, ExpressibleByDictionaryLiteral {
     /// The field's value. Several fields of one name are joined with commas, as RFC 9110 defines.
     public subscript(name: String) -> String? {
         get {
-            let values = all(name)
-            return values.count <= 1 ? values.first : values.joined(separator: ", ")
+            var joined: String?
+            for index in fields.indices where Self.isSameName(fields[index].name, name) {
+                if joined == nil { joined = fields[index].value } else { joined? += ", " + fields[index].value }
+            }
+            return joined
         }
         set {
             fields.removeAll { Self.isSameName($0.name, name) }
@@ -19,6 +22,7 @@ public struct HTTPHeaders: Sendable, ExpressibleByDictionaryLiteral {
     }
 
     public mutating func append(_ name: String, _ value: String) {
+        if fields.isEmpty { fields.reserveCapacity(8) }
         fields.append((name, value))
     }
 
@@ -32,7 +36,8 @@ public struct HTTPHeaders: Sendable, ExpressibleByDictionaryLiteral {
     }
 
     private static func isSameName(_ left: String, _ right: String) -> Bool {
-        left.utf8.count == right.utf8.count
-            && left.utf8.elementsEqual(right.utf8) { $0 == $1 || ($0.isASCIILetter && $0 ^ $1 == 0x20) }
+        guard left.utf8.count == right.utf8.count else { return false }
+        return left.isSameBytes(as: right)
+            || left.utf8.elementsEqual(right.utf8) { $0 == $1 || ($0.isASCIILetter && $0 ^ $1 == 0x20) }
     }
 }

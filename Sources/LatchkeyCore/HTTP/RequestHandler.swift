@@ -14,14 +14,16 @@ package struct IncomingRequest: Sendable {
         self.method = Self.ascii(method)
         path = parts.first ?? ""
         query = parts.dropFirst().first ?? ""
-        self.headers = headers.fields.reduce(into: [:]) { $0.append(Self.ascii($1.name), Self.ascii($1.value)) }
+        self.headers =
+            headers.fields.allSatisfy { $0.name.isASCII && $0.value.isASCII }
+            ? headers : headers.fields.reduce(into: [:]) { $0.append(Self.ascii($1.name), Self.ascii($1.value)) }
         self.body = body
         self.peerAddress = peerAddress
     }
 
     /// Percent-encodes whatever is not ASCII, so that these fields compare as bytes do, and as fast.
     private static func ascii(_ text: String) -> String {
-        guard text.utf8.contains(where: { $0 >= 0x80 }) else { return text }
+        guard !text.isASCII else { return text }
         return String(decoding: text.utf8.flatMap { $0 < 0x80 ? [$0] : ("%" + [$0].hex).bytes }, as: UTF8.self)
     }
 }

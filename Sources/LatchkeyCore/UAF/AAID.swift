@@ -3,23 +3,28 @@
 /// The digits compare in any letter case, and keep the spelling that they came with.
 public struct AAID: Sendable, Hashable, CustomStringConvertible {
     public let description: String
+    private let number: UInt32
 
     /// Nil unless the text has the form `VVVV#MMMM`.
     public init?(_ text: String) {
-        let parts = text.split(atByte: "#", keepingEmpty: true)
-        guard parts.count == 2, parts.allSatisfy({ (try? [UInt8](hex: $0))?.count == 2 }) else { return nil }
+        let digits = text.utf8.compactMap(\.hexValue)
+        guard text.utf8.count == 9, digits.count == 8, text.utf8.dropFirst(4).first == UInt8(ascii: "#") else {
+            return nil
+        }
         description = text
+        number = digits.reduce(0) { $0 << 4 | UInt32($1) }
     }
 
     package init(vendor: UInt16, model: UInt16) {
         description = "\(vendor.bigEndianBytes.hex)#\(model.bigEndianBytes.hex)".uppercased()
+        number = UInt32(vendor) << 16 | UInt32(model)
     }
 
     /// The upper-case spelling, to store and look up by.
     public var canonical: String { description.uppercased() }
 
-    public static func == (left: AAID, right: AAID) -> Bool { left.canonical == right.canonical }
-    public func hash(into hasher: inout Hasher) { hasher.combine(canonical) }
+    public static func == (left: AAID, right: AAID) -> Bool { left.number == right.number }
+    public func hash(into hasher: inout Hasher) { hasher.combine(number) }
 }
 
 extension JSON.Shape<AAID> {

@@ -7,10 +7,16 @@ extension JSON {
     package init(parsingUAF bytes: some Collection<UInt8>) throws {
         guard bytes.count <= Self.maximumUAFByteCount else { throw MalformedInput("the UAF message is too large") }
         try self.init(parsing: bytes)
-        var unseen = [self]
-        while let value = unseen.popLast() {
-            guard value != .null else { throw MalformedInput("a UAF message must not hold null") }
-            unseen += value.array ?? value.object?.members.map(\.value) ?? []
+        guard !holdsNull else { throw MalformedInput("a UAF message must not hold null") }
+    }
+
+    // The parser has bounded the depth.
+    private var holdsNull: Bool {
+        switch self {
+        case .null: true
+        case .array(let items): items.contains(where: \.holdsNull)
+        case .object(let object): object.members.contains(where: \.value.holdsNull)
+        default: false
         }
     }
 }

@@ -3,7 +3,7 @@
 
     extension OpenSSL {
         static func sealGCM(_ plaintext: [UInt8], key: [UInt8], nonce: [UInt8], context: [UInt8]) throws -> [UInt8] {
-            let cipher = try Cipher(mode: "GCM", key: key, iv: nonce, encrypting: true)
+            let cipher = try Cipher(mode: .gcm, key: key, iv: nonce, encrypting: true)
             try cipher.authenticate(context)
             let ciphertext = try cipher.finish(plaintext)
             var tag = [UInt8](repeating: 0, count: AES.GCM.tagByteCount)
@@ -14,7 +14,7 @@
         static func openGCM(_ ciphertext: [UInt8], tag: [UInt8], key: [UInt8], nonce: [UInt8], context: [UInt8]) throws
             -> [UInt8]
         {
-            let cipher = try Cipher(mode: "GCM", key: key, iv: nonce, encrypting: false)
+            let cipher = try Cipher(mode: .gcm, key: key, iv: nonce, encrypting: false)
             var tag = tag
             try cipher.control(EVP_CTRL_GCM_SET_TAG, &tag)
             try cipher.authenticate(context)
@@ -22,7 +22,7 @@
         }
 
         static func cbc(_ input: [UInt8], key: [UInt8], iv: [UInt8], padded: Bool, encrypting: Bool) throws -> [UInt8] {
-            let cipher = try Cipher(mode: "CBC", key: key, iv: iv, encrypting: encrypting)
+            let cipher = try Cipher(mode: .cbc, key: key, iv: iv, encrypting: encrypting)
             EVP_CIPHER_CTX_set_padding(cipher.context, padded ? 1 : 0)
             return try cipher.finish(input)
         }
@@ -30,21 +30,30 @@
         static func keyWrap(_ input: [UInt8], key: [UInt8], wrapping: Bool) throws -> [UInt8] {
             try check("key wrapping", input.count >= 16)
             let standardIV = [UInt8](repeating: 0xA6, count: 8)
-            return try Cipher(mode: "WRAP", key: key, iv: standardIV, encrypting: wrapping).finish(input)
+            return try Cipher(mode: .wrap, key: key, iv: standardIV, encrypting: wrapping).finish(input)
         }
     }
 
     private final class Cipher {
-        private nonisolated(unsafe) static let methods: [String: OpaquePointer] = ["GCM", "CBC", "WRAP"]
-            .flatMap { ["AES-128-\($0)", "AES-256-\($0)"] }
-            .reduce(into: [:]) { $0[$1] = EVP_CIPHER_fetch(nil, $1, nil) }
+        enum Mode: String, CaseIterable {
+            case gcm = "GCM"
+            case cbc = "CBC"
+            case wrap = "WRAP"
+        }
+
+        private nonisolated(unsafe) static let methods128 = methods(bits: 128)
+        private nonisolated(unsafe) static let methods256 = methods(bits: 256)
+
+        private static func methods(bits: Int) -> [Mode: OpaquePointer] {
+            Mode.allCases.reduce(into: [:]) { $0[$1] = EVP_CIPHER_fetch(nil, "AES-\(bits)-\($1.rawValue)", nil) }
+        }
 
         let context = EVP_CIPHER_CTX_new()
         private let operation: String
 
-        init(mode: String, key: [UInt8], iv: [UInt8], encrypting: Bool) throws {
+        init(mode: Mode, key: [UInt8], iv: [UInt8], encrypting: Bool) throws {
             operation = encrypting ? "encryption" : "decryption"
-            let method = Self.methods["AES-\(key.count * 8)-\(mode)"]
+            let method = key.count == 32 ? Self.methods256[mode] : key.count == 16 ? Self.methods128[mode] : nil
             try OpenSSL.check(
                 operation,
                 context != nil && method != nil && EVP_CIPHER_get_iv_length(method) == iv.count
@@ -65,14 +74,15 @@
 
         func finish(_ input: [UInt8]) throws -> [UInt8] {
             let blockRoom = 32
-            var body = [UInt8](repeating: 0, count: input.count + blockRoom)
-            var tail = [UInt8](repeating: 0, count: blockRoom)
-            var (bodyCount, tailCount): (Int32, Int32) = (0, 0)
-            try OpenSSL.check(
-                operation,
-                EVP_CipherUpdate(context, &body, &bodyCount, input, length(of: input)) == 1 && bodyCount >= 0
-                    && EVP_CipherFinal_ex(context, &tail, &tailCount) == 1)
-            return Array(body.prefix(Int(bodyCount)) + tail.prefix(Int(tailCount)))
+            return try [UInt8](unsafeUninitializedCapacity: input.count + 2 * blockRoom) { output, count in
+                var (bodyCount, tailCount): (Int32, Int32) = (0, 0)
+                let start = output.baseAddress
+                try OpenSSL.check(
+                    operation,
+                    EVP_CipherUpdate(context, start, &bodyCount, input, length(of: input)) == 1 && bodyCount >= 0
+                        && EVP_CipherFinal_ex(context, start?.advanced(by: Int(bodyCount)), &tailCount) == 1)
+                count = Int(bodyCount) + Int(tailCount)
+            }
         }
 
         private func length(of bytes: [UInt8]) throws -> Int32 {

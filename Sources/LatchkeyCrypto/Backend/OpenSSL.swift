@@ -22,10 +22,24 @@
             return output
         }
 
+        /// Contexts to copy, since OpenSSL's one-call HMAC looks both algorithms up by name. Only one with a key can be
+        /// copied, and a key of one zero is the same as an empty one.
+        private nonisolated(unsafe) static let hmacModels: [Hash: OpaquePointer] = digests.compactMapValues { digest in
+            let method = EVP_MAC_fetch(nil, "HMAC", nil)
+            defer { EVP_MAC_free(method) }
+            let context = EVP_MAC_CTX_new(method)
+            return latchkey_start_hmac(context, digest) == 1 ? context : nil
+        }
+
         static func hmac(_ message: [UInt8], key: [UInt8], _ hash: Hash) -> [UInt8] {
-            var output = [UInt8](repeating: 0, count: hash.byteCount)
-            let result = HMAC(method(hash), key, Int32(clamping: key.count), message, message.count, &output, nil)
-            precondition(result != nil, "OpenSSL cannot compute an HMAC")
+            let context = hmacModels[hash].flatMap(EVP_MAC_CTX_dup)
+            defer { EVP_MAC_CTX_free(context) }
+            var (output, count) = ([UInt8](repeating: 0, count: hash.byteCount), 0)
+            let isDone =
+                context != nil && EVP_MAC_init(context, key, key.count, nil) == 1
+                && EVP_MAC_update(context, message, message.count) == 1
+                && EVP_MAC_final(context, &output, &count, hash.byteCount) == 1
+            precondition(isDone, "OpenSSL cannot compute an HMAC")
             return output
         }
 

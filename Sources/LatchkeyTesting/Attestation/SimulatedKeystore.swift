@@ -3,9 +3,15 @@ struct SimulatedKeystore: Sendable {
     private static let itemName = "simulated-device"
 
     let store: any StateStore
+    /// Reading a key takes longer than ten signatures by it.
+    private let recentKeys = Locked<[(pkcs8: [UInt8], key: PrivateKey)]>([])
+
+    init(store: any StateStore) {
+        self.store = store
+    }
 
     func key(_ name: String) async throws -> PrivateKey? {
-        try await update { try $0.optional("key." + name, .bytes).map(PrivateKey.init(pkcs8:)) }
+        try await update { try $0.optional("key." + name, .bytes).map(parsed) }
     }
 
     /// Stores the key, or deletes it when given nil.
@@ -23,7 +29,7 @@ struct SimulatedKeystore: Sendable {
             }
             let uses = UInt32(clamping: try record.optional("uses." + tag, .integer) ?? 0)
             record["uses." + tag] = .integer(Int64(uses) + 1)
-            return try body(PrivateKey(pkcs8: key), uses)
+            return try body(parsed(key), uses)
         }
     }
 
@@ -42,6 +48,13 @@ struct SimulatedKeystore: Sendable {
 
     func deleteAllKeys() async throws {
         try await update { $0 = JSON.Object(["serial": $0["serial"]]) }
+    }
+
+    private func parsed(_ pkcs8: [UInt8]) throws -> PrivateKey {
+        if let known = recentKeys.withLock({ $0.first { $0.pkcs8 == pkcs8 } }) { return known.key }
+        let key = try PrivateKey(pkcs8: pkcs8)
+        recentKeys.withLock { $0 = [(pkcs8, key)] + $0.prefix(3) }
+        return key
     }
 
     private func update<Result: Sendable>(_ body: @Sendable (inout JSON.Object) throws -> Result) async throws -> Result

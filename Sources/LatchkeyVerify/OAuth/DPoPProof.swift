@@ -42,7 +42,7 @@ package struct DPoPProof: Sendable {
     }
 
     private static func withoutQuery(_ url: String) throws -> String {
-        let uri = try URI(String(String.UnicodeScalarView(url.unicodeScalars.prefix { $0 != "?" })))
+        let uri = try URI(url.split(atByte: "?", limit: 1, keepingEmpty: true).first ?? "")
         guard let origin = uri.origin else { throw MalformedInput("the proof's htu must be an http or https URL") }
         return origin + (uri.path.isEmpty ? "/" : uri.path)
     }
