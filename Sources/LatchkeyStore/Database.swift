@@ -6,6 +6,10 @@ package typealias Work<Value> = @Sendable (Transaction) throws -> Value
 package protocol Database: Sendable {
     func read<Value: Sendable>(_ body: @escaping Work<Value>) async throws -> Value
 
+    /// The cheapest read, for a few rows by their keys, when a write is to follow that checks them again. Its
+    /// statements may see different moments, and it may wait for writes.
+    func peek<Value: Sendable>(_ body: @escaping Work<Value>) async throws -> Value
+
     /// Behaves as if no other write ran at the same time, and returns only once its changes are durable.
     /// Throwing undoes the changes, unless the error is an `AfterCommit`.
     @discardableResult

@@ -9,7 +9,9 @@ import Testing
             try $0.connection.query("SELECT pg_backend_pid() AS id").first?["id"]
         }
         try await store.place.open().read { _ = try $0.exists("SELECT pg_terminate_backend(\(process)::int, 5000)") }
-        #expect(try await store.write { try $0.insert(User.named("bob")) })
+        // All of this write travels with its commit.
+        try await store.write { try $0.insert(AuditRecord.named("event")) }
+        #expect(try await store.counts("audit") == [1])
     }
 
     @Test(arguments: ["PERFORM pg_terminate_backend(pg_backend_pid()), pg_sleep(5)", "RAISE WARNING 'not replicated'"])
@@ -51,12 +53,15 @@ import Testing
         #expect(try await store.read { try $0.user(id: "ada") } == before)
     }
 
-    @Test func beginningAndPostingCostNoRoundTrip() async throws {
+    @Test func beginningDemandingAndPostingCostNoRoundTrip() async throws {
         let store = try await Store(.postgres)
         let trips: Work<Int> = { ($0.connection as? PostgresConnection)?.pipeline.roundTripCount ?? 0 }
         let before = try await store.read(trips)
         _ = try await store.read { try $0.user(id: "ada") }
-        try await store.write { try $0.post("UPDATE users SET email = \("a@example.com")") }
+        try await store.write { transaction in
+            try transaction.spend(SingleUse("once", expiresAt: Store.now), orThrow: Refused())
+            try transaction.post("UPDATE users SET email = \("a@example.com")")
+        }
         // One for the query, one for the commit, and one that ended the first, empty read.
         #expect(try await store.read(trips) - before == 3)
     }

@@ -40,11 +40,17 @@ struct RecordTests {
         let store = try await Store(engine)
         let key = Credential.named("key")
         #expect(try await store.read { try $0.credential(id: "key") } == key)
-        let accepted = try await store.write { transaction in
-            try [0, 0, 5, 5, 4, 0, 6].map { try transaction.recordUse(of: key, signCount: $0, isSynced: true, at: now) }
-                + [transaction.insert(key), transaction.renameCredential(id: "key", userID: "bob", to: "x")]
+        var accepted: [Int64] = []
+        for count: Int64 in [0, 0, 5, 5, 4, 0, 6] {
+            do {
+                try await store.write {
+                    try $0.recordUse(of: key, signCount: count, isSynced: true, at: now, orThrow: Refused())
+                }
+                accepted.append(count)
+            } catch is Refused {}
         }
-        #expect(accepted == [true, true, true, false, false, false, true, false, false])
+        #expect(accepted == [0, 0, 5, 6])
+        #expect(try await !store.write { try $0.insert(key) || $0.renameCredential(id: "key", userID: "bob", to: "x") })
     }
 
     @Test(arguments: Engine.all, ["credential", "disable", "user"])

@@ -46,7 +46,7 @@ struct Router: Sendable {
     }
 
     private func matches(for path: String) throws -> [(Route, [String: String])] {
-        guard path.utf8.allSatisfy({ $0 < 0x80 }) else { return [] }
+        guard path.isASCII else { return [] }
         if let routes = fixed[path] { return routes.map { ($0, [:]) } }
         let segments = path.split(atByte: "/", limit: 16, keepingEmpty: true)
         return try variable.filter { $0.segments.count == segments.count }.compactMap { expected, route in

@@ -7,15 +7,19 @@ final class InstanceAttempt: Sendable {
     private let nonce: Proof
     private let isNonceSpent = Locked(false)
 
-    /// A spent nonce is refused now, before any costly check.
-    init(nonce text: String, request: Request, services: Services) async throws {
+    init(nonce text: String, request: Request, services: Services) throws {
         let invalid = VerificationError(.nonceInvalid, "the nonce is invalid, expired, or already used")
-        guard let once = services.sealer.open(InstanceNonce.self, from: text, at: request.now)?.singleUse,
-            try await !services.database.read({ try $0.isSpent(once) })
-        else { throw invalid }
+        guard let once = services.sealer.open(InstanceNonce.self, from: text, at: request.now)?.singleUse else {
+            throw invalid
+        }
         self.request = request
         self.services = services
         nonce = Proof(singleUse: once, ifReplayed: invalid)
+    }
+
+    /// Call this before any costly check.
+    func requireUnspentNonce(in transaction: Transaction) throws {
+        try nonce.requireUnspent(in: transaction)
     }
 
     /// Spends the nonce whatever Google answers, or one request could be replayed until the app's quota is gone.

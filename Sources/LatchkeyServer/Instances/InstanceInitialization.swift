@@ -35,7 +35,8 @@ struct InstanceInitialization: Flow {
     }
 
     func register(_ evidence: Evidence, request: Request) async throws -> HTTPResponse {
-        let attempt = try await InstanceAttempt(nonce: evidence.nonce, request: request, services: services)
+        let attempt = try InstanceAttempt(nonce: evidence.nonce, request: request, services: services)
+        try await database.peek(attempt.requireUnspentNonce)
         let admission =
             switch evidence.attestation.content {
             case .appAttest(let bytes): try await admitApple(bytes, evidence, at: request.now)

@@ -26,7 +26,7 @@ struct InstanceRoutes: Flow {
 
     /// Fails while the nonce could not be spent, since an app would waste an attestation on it, and those are rationed.
     private func nonce(_ request: Request) async throws -> HTTPResponse {
-        _ = try await database.read { try $0.isSpent(SingleUse(InstanceNonce.purpose, expiresAt: 0)) }
+        _ = try await database.peek { try $0.isSpent(SingleUse(InstanceNonce.purpose, expiresAt: 0)) }
         return .json(JSON.Object(["nonce": try services.sealer.seal(InstanceNonce(), at: request.now)]))
     }
 }

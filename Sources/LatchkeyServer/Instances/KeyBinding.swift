@@ -17,23 +17,23 @@ struct KeyBinding: Flow {
 
     @Sendable func handle(_ request: Request) async throws -> HTTPResponse {
         let assertion = try KeyBindingAssertion(in: request, type: "key-binding+jwt")
-        let (claims, key) = (assertion.claims, assertion.key)
+        let (claims, key, thumbprint) = (assertion.claims, assertion.key, assertion.keyThumbprint)
         try claims.refuseMembers(otherThan: Self.claimNames)
         let evidence = try Evidence(
             assertion: assertion, clientData: InstanceClientData.keyBinding(nonce: assertion.nonce, key: key),
             attestation: KeyAttestation(json: claims["key_attestation"] ?? .null),
             integrityToken: claims.optional("integrity_assertion", .string))
         try assertion.verify(
-            issuer: services.issuer + "/instance/" + key.thumbprint,
+            issuer: services.issuer + "/instance/" + thumbprint,
             audiences: claims.require("aud", .oneOrMoreStrings), at: request.now, services: services)
         let instance = try await prove(assertion, request: request, by: { _ in evidence }) {
             instance, isKeyVouchedFor, transaction in
             // An Android key is attested only when it is made, so any other must have been bound then.
             try VerificationError.check(
-                isKeyVouchedFor || transaction.instance(boundKey: key.thumbprint)?.id == instance.id, .keyNotAttested,
+                isKeyVouchedFor || transaction.instance(boundKey: thumbprint)?.id == instance.id, .keyNotAttested,
                 "the cnf key is neither the attested key nor one that this instance has bound")
             try VerificationError.check(
-                transaction.bindKey(thumbprint: key.thumbprint, instanceID: instance.id, at: request.now),
+                transaction.bindKey(thumbprint: thumbprint, instanceID: instance.id, at: request.now),
                 .alreadyRegistered, "the cnf key is bound to another instance")
         }
         let attestation = try ClientAttestation(services).issue(for: key, clientID: instance.clientID, at: request.now)
@@ -45,12 +45,19 @@ struct KeyBinding: Flow {
         _ assertion: KeyBindingAssertion, request: Request, by evidence: (AppInstance) throws -> Evidence,
         effect: @escaping @Sendable (AppInstance, _ isKeyVouchedFor: Bool, Transaction) throws -> Void
     ) async throws -> AppInstance {
-        let attempt = try await InstanceAttempt(nonce: assertion.nonce, request: request, services: services)
-        guard let instance = try await database.read({ try $0.instance(tag: assertion.tag) }) else {
+        let attempt = try InstanceAttempt(nonce: assertion.nonce, request: request, services: services)
+        let found = try await database.peek { transaction in
+            try attempt.requireUnspentNonce(in: transaction)
+            return try transaction.instance(tag: assertion.tag).map {
+                try ($0, transaction.isLive(deviceID: $0.deviceID), transaction.certificateSerials(instanceID: $0.id))
+            }
+        }
+        guard let (instance, isLive, serials) = found else {
             throw VerificationError(.instanceUnknown, "no app instance has this hardware_key_tag")
         }
         do {
-            try await requireNotRevoked(instance, at: request.now)
+            guard isLive else { throw VerificationError.instanceRevoked }
+            try await requireUnlisted(serials, of: instance, at: request.now)
             let proof = try await InstanceProof(evidence(instance), of: instance, attempt: attempt)
             try await database.write { transaction in
                 try attempt.concludeBinding(for: instance, in: transaction)
@@ -76,11 +83,7 @@ struct KeyBinding: Flow {
     }
 
     /// The upkeep would find a listed certificate within a minute. This does not wait for it.
-    private func requireNotRevoked(_ instance: AppInstance, at now: Int64) async throws {
-        let serials = try await database.read { transaction in
-            try transaction.requireLive(instance)
-            return try transaction.certificateSerials(instanceID: instance.id)
-        }
+    private func requireUnlisted(_ serials: [String], of instance: AppInstance, at now: Int64) async throws {
         guard (try? services.trustData.latestStatusList.check(serials: serials)) == nil else { return }
         try await database.write {
             try $0.revoke(deviceID: instance.deviceID, for: nil, by: .statusList, at: now, request: nil)

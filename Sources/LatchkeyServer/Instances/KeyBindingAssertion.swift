@@ -4,6 +4,7 @@ struct KeyBindingAssertion: Sendable {
 
     let claims: JSON.Object
     let key: PublicKey
+    let keyThumbprint: String
     let nonce: String
     let tag: String
     let hardwareSignature: [UInt8]
@@ -20,6 +21,7 @@ struct KeyBindingAssertion: Sendable {
         }
         claims = jwt.unverifiedClaims
         key = try PublicKey(jwk: claims.require("cnf", .object).require("jwk", .object))
+        keyThumbprint = key.thumbprint
         nonce = try claims.require("nonce", .string)
         tag = try claims.hardwareKeyTag()
         hardwareSignature = try claims.require("hardware_signature", .bytes)
@@ -29,7 +31,7 @@ struct KeyBindingAssertion: Sendable {
         let claimedIssuer = try claims.require("iss", .string)
         let (issuedAt, expiresAt) = try (claims.require("iat", .numericDate), claims.require("exp", .numericDate))
         try VerificationError.check(
-            jwt.claims(signedBy: key) != nil && jwt.keyID?.isSameBytes(as: key.thumbprint) == true, .assertionSignature,
+            jwt.claims(signedBy: key) != nil && jwt.keyID?.isSameBytes(as: keyThumbprint) == true, .assertionSignature,
             "the assertion must be signed by its cnf key, whose thumbprint is its kid")
         try VerificationError.check(
             claimedIssuer.isSameBytes(as: issuer), .assertionIssuer, "the assertion's iss must be \(issuer)")

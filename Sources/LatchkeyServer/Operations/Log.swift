@@ -5,6 +5,7 @@ package struct Log: Sendable {
 
     private let clock: any WallClock
     private let write: @Sendable (String) -> Void
+    private let latestTime = Locked((second: Int64.min, text: ""))
 
     package init(clock: any WallClock = SystemClock(), write: @escaping @Sendable (String) -> Void) {
         self.clock = clock
@@ -23,9 +24,17 @@ package struct Log: Sendable {
         line("error", message, JSON.Object(fields))
     }
 
+    private var time: String {
+        let second = clock.now.unixSeconds
+        return latestTime.withLock { latest in
+            if latest.second != second { latest = (second, Date(unixSeconds: second).formatted(.iso8601)) }
+            return latest.text
+        }
+    }
+
     private func line(_ level: String, _ message: String, _ fields: JSON.Object) {
         let head = JSON.Object([
-            "time": clock.now.formatted(.iso8601), "level": level, "message": message, "request_id": Self.requestID,
+            "time": time, "level": level, "message": message, "request_id": Self.requestID,
         ])
         write(head.merging(fields).jsonText)
     }

@@ -35,6 +35,12 @@ package final class Metrics: Sendable {
         var byStatus: [Int: Int64] = [:]
         var byDuration = [Int64](repeating: 0, count: Metrics.bounds.count + 1)
         var seconds = 0.0
+
+        mutating func add(status: Int, bucket: Int, seconds: Double) {
+            byStatus[status, default: 0] += 1
+            byDuration[bucket] += 1
+            self.seconds += seconds
+        }
     }
 
     private static let bounds = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5]
@@ -54,13 +60,7 @@ package final class Metrics: Sendable {
     func record(_ route: Route?, status: Int, seconds: Double) {
         let name = RouteName(method: route?.method ?? "", pattern: route?.pattern ?? "")
         let bucket = Self.bounds.firstIndex { seconds <= $0 } ?? Self.bounds.count
-        routes.withLock { routes in
-            var counts = routes.removeValue(forKey: name) ?? RouteCounts()
-            counts.byStatus[status, default: 0] += 1
-            counts.byDuration[bucket] += 1
-            counts.seconds += seconds
-            routes[name] = counts
-        }
+        routes.withLock { $0[name, default: RouteCounts()].add(status: status, bucket: bucket, seconds: seconds) }
     }
 
     func text(adding readings: [Reading]) -> String {

@@ -59,6 +59,8 @@ struct PhoneCall: Sendable {
         let phone = try phone(in: transaction)
         try spend(in: transaction)
         try transaction.markSeen(deviceID: phone.deviceID, at: now)
+        // A replay must be refused before it can count against the phone's rate.
+        try transaction.settle()
         return phone
     }
 

@@ -9,23 +9,22 @@ protocol Sealable: Sendable, JSONRepresentable {
 
 struct Unsealed<Value: Sealable>: Sendable {
     let value: Value
-    /// Random, and unique to this sealing.
+    /// Unique to this sealing, and no secret.
     let id: String
     let expiresAt: Int64
 
     /// Spend this in the transaction that gives the value its effect.
-    var singleUse: SingleUse { SingleUse(Value.purpose, id, expiresAt: expiresAt) }
+    var singleUse: SingleUse { SingleUse(uniqueID: id, expiresAt: expiresAt) }
 }
 
 /// Encrypts and authenticates state, as base64url of: version, ID, nonce, ciphertext of expiry and JSON, tag.
 struct Sealer: Sendable {
     private static let version: UInt8 = 1
-    private static let idByteCount = 16
 
     let key: [UInt8]
 
     func seal<Value: Sealable>(_ value: Value, at now: Int64, lifetime: Int64 = Value.lifetime) throws -> String {
-        let id = Random.bytes(Self.idByteCount)
+        let id = UniqueID.make()
         let plaintext = (now + lifetime).bigEndianBytes + value.json.serialized
         return try
             ([Self.version] + id + AES.GCM.seal(plaintext, key: key(for: id), authenticating: Value.purpose.bytes))
@@ -41,7 +40,7 @@ struct Sealer: Sendable {
         do {
             var outer = ByteReader(try [UInt8](base64URL: text), subject: "the seal")
             guard try outer.byte() == Self.version else { return nil }
-            let id = try outer.bytes(Self.idByteCount)
+            let id = try outer.bytes(UniqueID.byteCount)
             let plaintext = try AES.GCM.open(outer.rest(), key: key(for: id), authenticating: Value.purpose.bytes)
             var inner = ByteReader(plaintext, subject: "the seal")
             let expiresAt = Int64(truncatingIfNeeded: try inner.bigEndian(UInt64.self))

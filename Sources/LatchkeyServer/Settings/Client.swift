@@ -1,5 +1,7 @@
 /// One app or service. Its redirect rules, association files and WebAuthn origins all come from here.
-struct Client: Sendable {
+///
+/// It is a class only because every request carries it, and a copy would cost more.
+final class Client: Sendable {
     let id: String
     let name: String
     /// A native client is public, whatever it sends (RFC 8252 sections 8.4 and 8.5).

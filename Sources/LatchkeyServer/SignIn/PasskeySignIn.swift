@@ -27,25 +27,24 @@ struct PasskeySignIn: Flow {
         _ response: AuthenticationResponse, for challenge: PasskeyChallenge, unspent: Proof, client: Client?,
         request: Request
     ) async throws -> VerifiedSignIn {
-        let found = try await database.read { transaction -> (Credential, User)? in
-            guard try !transaction.isSpent(unspent.singleUse) else { throw unspent.ifReplayed }
-            guard let credential = try transaction.credential(id: response.credentialID.base64URL),
-                credential.kind == .webauthn,
-                let user = try transaction.user(id: credential.userID)
-            else { return nil }
-            return (credential, user)
+        let found = try await database.peek { transaction in
+            try unspent.requireUnspent(in: transaction)
+            return try transaction.credentialWithOwner(id: response.credentialID.base64URL).flatMap {
+                $0.credential.kind == .webauthn ? $0 : nil
+            }
         }
         let fail = { (refusal: Refusal, reason: String, detail: String?) async -> Refusal in
             await services.recordFailure(
                 request.audit(
-                    .signInFailed, user: found?.1.id, client: client?.id,
+                    .signInFailed, user: found?.credential.userID, client: client?.id,
                     [
                         "method": "webauthn", "reason": reason, "detail": detail?.excerpt,
-                        "credential_id": found?.0.id,
+                        "credential_id": found?.credential.id,
                     ]))
             return refusal
         }
-        guard let (credential, user) = found else { throw await fail(Self.refused, "unknown-credential", nil) }
+        guard let found else { throw await fail(Self.refused, "unknown-credential", nil) }
+        let credential = found.credential
         var options = baseOptions(challenge)
         // A user who was named beforehand needs no user handle. That the credential is theirs is checked below.
         if challenge.userID != nil || challenge.usernameKey != nil {
@@ -53,7 +52,7 @@ struct PasskeySignIn: Flow {
         }
         let record = CredentialRecord(
             id: response.credentialID,
-            userHandle: try credential.details.optional("user_handle", .bytes) ?? user.id.bytes,
+            userHandle: try credential.details.optional("user_handle", .bytes) ?? credential.userID.bytes,
             publicKey: credential.publicKey,
             signCount: UInt32(clamping: credential.signCount))
         let verified: VerifiedAuthentication
@@ -63,14 +62,14 @@ struct PasskeySignIn: Flow {
         } catch let error as VerificationError {
             throw await fail(Self.refused, error.code.rawValue, error.reason)
         }
-        guard challenge.userID ?? user.id == user.id,
-            user.usernameKey.isSameBytes(as: challenge.usernameKey ?? user.usernameKey)
+        guard challenge.userID ?? credential.userID == credential.userID,
+            found.usernameKey.isSameBytes(as: challenge.usernameKey ?? found.usernameKey)
         else {
             throw await fail(
                 Refusal(400, "access_denied", "the passkey is another user's than the one asked for"), "another-user",
                 nil)
         }
-        guard !user.isDisabled else {
+        guard !found.isUserDisabled else {
             throw await fail(
                 Refusal(400, "access_denied", "the account is disabled").adding(["reason": "account_disabled"]),
                 "user-disabled", nil)
@@ -89,11 +88,10 @@ struct PasskeySignIn: Flow {
             methods: ["pop", "user"] + protection + (verified.isUserVerified ? ["mfa"] : []),
             strength: isHardware ? .hardwareProtected : .phishingResistant, time: request.now)
         return VerifiedSignIn(authentication: authentication) { transaction in
-            guard try transaction.user(stillProvenBy: authentication) != nil,
-                try transaction.recordUse(
-                    of: credential, signCount: Int64(verified.signCount),
-                    isSynced: credential.isSynced || verified.isBackupEligible, at: request.now)
-            else { throw Self.refused }
+            try transaction.requireStillProven(authentication, orThrow: Self.refused)
+            try transaction.recordUse(
+                of: credential, signCount: Int64(verified.signCount),
+                isSynced: credential.isSynced || verified.isBackupEligible, at: request.now, orThrow: Self.refused)
             try transaction.insert(
                 request.audit(
                     .signedIn, user: credential.userID, client: clientID,
@@ -115,7 +113,7 @@ extension Settings {
     func relyingParty(for clients: [Client]) -> RelyingParty {
         let apps = clients.filter(\.isFirstParty)
         let appOrigins =
-            (apps.allSatisfy(\.iosBuilds.isEmpty) ? [] : ["https://" + site.relyingPartyID])
+            (apps.allSatisfy { $0.iosBuilds.isEmpty } ? [] : ["https://" + site.relyingPartyID])
             + apps.flatMap(\.webAuthnOrigins)
         return RelyingParty(id: site.relyingPartyID, origins: [site.issuer] + appOrigins)
     }

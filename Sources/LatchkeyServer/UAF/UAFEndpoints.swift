@@ -64,7 +64,10 @@ extension Flow {
         guard authority.client?.id ?? caller.client.id == caller.client.id else {
             throw UAFRefusal(.forbidden, "the access token is another client's")
         }
-        guard UAFSignIn.Addressee(hint: context.username.map(UAFSignIn.Addressee.hint)).isMet(by: authority.user) else {
+        guard
+            UAFSignIn.Addressee(hint: context.username.map(UAFSignIn.Addressee.hint)).isMet(
+                byUser: authority.user.id, usernameKey: authority.user.usernameKey)
+        else {
             throw UAFRefusal(.unauthorized, "the authority is for another user than the one named")
         }
         try request.count(.accountChange, of: authority.user.id)

@@ -13,12 +13,14 @@ struct UAFParties: Flow {
 
     /// Pass the request when a response is to be verified, for the certificate that this node showed.
     func party(for client: Client, request: Request? = nil) -> UAFRelyingParty {
-        let builtIn = settings.uaf.trustsBuiltInAuthenticators ? UAFMetadata.builtIn : []
-        var party = UAFRelyingParty(
-            appID: settings.site.uafAppID, facets: [UAFFacet(services.issuer)] + client.uafFacets,
-            metadata: builtIn + services.uaf.models(in: services.trustData))
-        party.policy = client.uaf.policy ?? party.policy
-        party.versions = settings.uaf.versions
+        var party = services.uaf.party(forClient: client.id, trusting: services.trustData) { models in
+            var party = UAFRelyingParty(
+                appID: settings.site.uafAppID, facets: [UAFFacet(services.issuer)] + client.uafFacets,
+                metadata: (settings.uaf.trustsBuiltInAuthenticators ? UAFMetadata.builtIn : []) + models)
+            party.policy = client.uaf.policy ?? party.policy
+            party.versions = settings.uaf.versions
+            return party
+        }
         party.serverCertificates = request.map { $0.serverCertificates + services.uaf.proxyCertificates } ?? []
         party.requiresChannelBinding = settings.uaf.requiresChannelBinding
         party.androidStatusList = services.trustData.latestStatusList

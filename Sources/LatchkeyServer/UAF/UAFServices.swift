@@ -8,6 +8,7 @@ final class UAFServices: Sendable {
     private let log: Log
     private let state: Locked<(certificates: [[UInt8]], readAt: Int64)>
     private let models = Locked<(edition: [Int64?], all: [UAFMetadata])?>(nil)
+    private let parties = Locked<[String: (edition: [Int64?], party: UAFRelyingParty)]>([:])
 
     init(settings: Settings, transport: any HTTPTransport, clock: any WallClock, log: Log) async throws {
         files = settings.uaf.proxyCertificateFiles
@@ -32,6 +33,17 @@ final class UAFServices: Sendable {
         let all = trust.metadata.entries.compactMap { try? UAFMetadata($0) }
         models.withLock { $0 = (edition, all) }
         return all
+    }
+
+    /// A client's verifier is made from the models once for each edition of the metadata.
+    func party(forClient id: String, trusting trust: TrustData, make: ([UAFMetadata]) -> UAFRelyingParty)
+        -> UAFRelyingParty
+    {
+        let edition = trust.metadataEdition
+        if let kept = parties.withLock({ $0[id] }), kept.edition == edition { return kept.party }
+        let party = make(models(in: trust))
+        parties.withLock { $0[id] = (edition, party) }
+        return party
     }
 
     var proxyCertificates: [[UInt8]] { state.withLock { $0.certificates } }

@@ -11,8 +11,8 @@ struct UAFSignIn: Flow {
 
         var json: JSON.Object { JSON.Object(["sub": userID, "hint": hint]) }
 
-        func isMet(by user: User) -> Bool {
-            userID ?? user.id == user.id && (hint == nil || hint == user.usernameKey.bytes.sha256.base64URL)
+        func isMet(byUser id: String, usernameKey: String) -> Bool {
+            userID ?? id == id && (hint == nil || hint == usernameKey.bytes.sha256.base64URL)
         }
     }
 
@@ -43,11 +43,12 @@ struct UAFSignIn: Flow {
         _ response: UAFResponse, for challenge: UAFChallenge, addressee: Addressee, unspent: Proof, caller: Caller,
         request: Request
     ) async throws -> Outcome {
-        let (credentials, users) = try await database.read { transaction in
-            guard try !transaction.isSpent(unspent.singleUse) else { throw unspent.ifReplayed }
-            let credentials = try transaction.uafCredentials(named: response.keyNames)
-            return (credentials, try credentials.compactMap { try transaction.user(id: $0.userID) })
+        let owned = try await database.peek { transaction in
+            try unspent.requireUnspent(in: transaction)
+            return try Set(response.keyNames).compactMap { try transaction.credentialWithOwner(id: $0.credentialID) }
+                .filter { $0.credential.kind == .uaf }
         }
+        let credentials = owned.map(\.credential)
         let keys = try credentials.map { try $0.uafKey() }
         do {
             let assertions = try await UAFParties(services).verifying(for: caller.client, request: request) {
@@ -56,14 +57,14 @@ struct UAFSignIn: Flow {
             let used = assertions.compactMap { assertion in
                 credentials.first { $0.id == assertion.key.name.credentialID }
             }
-            guard let first = used.first, let user = users.first(where: { $0.id == first.userID }),
-                addressee.isMet(by: user)
+            guard let first = used.first, let key = owned.first(where: { $0.credential.id == first.id }),
+                addressee.isMet(byUser: first.userID, usernameKey: key.usernameKey)
             else { throw VerificationError(.uafWrongOwner, "the key is another user's than the one asked for") }
             guard used.allSatisfy({ $0.isUAFKey(usableBy: caller) }) else {
                 throw VerificationError(.uafWrongOwner, "the key was enrolled by another client or app instance")
             }
-            guard !user.isDisabled else { throw VerificationError(Self.userDisabled, "the account is disabled") }
-            try request.count(.signIn, of: user.id)
+            guard !key.isUserDisabled else { throw VerificationError(Self.userDisabled, "the account is disabled") }
+            try request.count(.signIn, of: first.userID)
             return Outcome(
                 signIn: signIn(with: Array(zip(used, assertions)), first: first, request: request),
                 assertions: assertions,
@@ -103,11 +104,11 @@ struct UAFSignIn: Flow {
             strength: isHardware ? .hardwareProtected : .phishingResistant, time: request.now)
         proven.deviceID = first.deviceID
         return VerifiedSignIn(authentication: proven) { [proven] transaction in
+            try transaction.requireStillProven(proven, orThrow: Self.overtaken)
             for (credential, assertion) in used {
-                guard try transaction.user(stillProvenBy: proven) != nil,
-                    try transaction.recordUse(
-                        of: credential, signCount: Int64(assertion.key.signCounter), isSynced: false, at: request.now)
-                else { throw Self.overtaken }
+                try transaction.recordUse(
+                    of: credential, signCount: Int64(assertion.key.signCounter), isSynced: false, at: request.now,
+                    orThrow: Self.overtaken)
             }
             try transaction.insert(
                 request.audit(

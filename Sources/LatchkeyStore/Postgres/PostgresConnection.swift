@@ -14,6 +14,8 @@ final class PostgresConnection: Connection {
     private(set) var fault: PostgresFault?
     /// Whether the server has answered in this transaction.
     private(set) var hasAnswered = false
+    private var hasBegun = false
+    private var hasUnansweredStatements = false
 
     init(_ options: PostgresDatabase.Options) throws(PostgresFault) {
         pipeline = try PostgresPipeline(options.address)
@@ -44,10 +46,14 @@ final class PostgresConnection: Connection {
         }
     }
 
-    /// It travels with the first statement whose answer is needed.
-    func begin(_ isolation: SQL) throws {
-        (fault, hasAnswered) = (nil, false)
+    /// It travels with the first statement whose answer is needed. Without an isolation level, each round trip is a
+    /// transaction of its own.
+    func begin(_ isolation: SQL?) throws {
+        (fault, hasAnswered, hasBegun, hasUnansweredStatements) = (nil, false, isolation != nil, false)
         pipeline.patience = PostgresPipeline.usualPatience
+        guard let isolation else { return }
+        // A whole write may travel at once. Sent into a dead connection, nobody could tell whether it was committed.
+        try noteFault { () throws(PostgresFault) in try pipeline.checkOpen() }
         try post("BEGIN ISOLATION LEVEL \(isolation)")
     }
 
@@ -64,12 +70,18 @@ final class PostgresConnection: Connection {
     @discardableResult
     func execute(_ sql: SQL) throws -> Int { try ask(sql).changeCount }
 
-    func post(_ sql: SQL) throws {
-        if pipeline.backlog >= 1000 {
-            try execute(sql)
-        } else {
-            try noteFault { () throws(PostgresFault) in try pipeline.add(sql) }
-        }
+    func post(_ sql: SQL) throws { try post(sql, refusal: nil) }
+
+    /// The server makes the check, so that the commit can travel with it.
+    func require(_ demand: Demand, orThrow refusal: any Error) throws {
+        let check: SQL =
+            switch demand {
+            case .change(let sql):
+                "WITH changed AS (\(sql) RETURNING 1) SELECT refuse() WHERE NOT EXISTS (SELECT FROM changed)"
+            case .row(let sql): "SELECT refuse() WHERE NOT EXISTS (\(sql))"
+            case .noRow(let sql): "SELECT refuse() WHERE EXISTS (\(sql))"
+            }
+        try post(check, refusal: refusal)
     }
 
     func scan(_ sql: SQL, _ visit: (Row) throws -> Void) throws {
@@ -91,34 +103,46 @@ final class PostgresConnection: Connection {
         }
     }
 
-    /// Ends the transaction without waiting to hear of it. False when the connection is of no more use.
+    /// Hears the answers to what was only posted, and throws the transaction's fault, if it has one.
+    func settle() throws {
+        try noteFault { () throws(PostgresFault) in if hasUnansweredStatements { _ = try exchange() } }
+    }
+
+    /// Ends a settled transaction without waiting to hear of it. False when the connection is of no more use.
     func abandon() -> Bool {
         guard fault?.endsConnection != true else { return false }
-        do throws(PostgresFault) {
-            // Statements that were posted and never answered could fail, and be blamed on the next transaction.
-            if pipeline.backlog > 0 { _ = try pipeline.exchange() }
-        } catch {
-            if error.endsConnection { return false }
+        return !hasBegun || ((try? pipeline.add("ROLLBACK")) != nil && (try? pipeline.dispatch()) != nil)
+    }
+
+    private func post(_ sql: SQL, refusal: (any Error)?) throws {
+        try noteFault { () throws(PostgresFault) in
+            try pipeline.add(sql, refusal: refusal)
+            hasUnansweredStatements = true
+            if pipeline.backlog >= 1000 { _ = try exchange() }
         }
-        return (try? pipeline.add("ROLLBACK")) != nil && (try? pipeline.dispatch()) != nil
     }
 
     private func ask(_ sql: SQL) throws -> PostgresResult {
         try noteFault { () throws(PostgresFault) in
             try pipeline.add(sql)
-            let result = try pipeline.exchange()
-            hasAnswered = true
-            return result
+            return try exchange()
         }
     }
 
+    private func exchange() throws(PostgresFault) -> PostgresResult {
+        hasUnansweredStatements = false
+        let result = try pipeline.exchange()
+        hasAnswered = true
+        return result
+    }
+
     private func noteFault<Value>(_ body: () throws(PostgresFault) -> Value) throws -> Value {
-        if let fault { throw fault.storeError }
+        if let fault { throw fault.reported }
         do {
             return try body()
         } catch {
             fault = error
-            throw error.storeError
+            throw error.reported
         }
     }
 }

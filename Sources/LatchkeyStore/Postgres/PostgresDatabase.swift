@@ -11,7 +11,7 @@ package final class PostgresDatabase: Database {
     }
 
     private enum Mode {
-        case read, write, readAtLength, writeAlone
+        case peek, read, write, readAtLength, writeAlone
 
         var isLong: Bool { self == .readAtLength || self == .writeAlone }
         var commits: Bool { self == .write || self == .writeAlone }
@@ -32,6 +32,10 @@ package final class PostgresDatabase: Database {
 
     package func read<Value: Sendable>(_ body: @escaping Work<Value>) async throws -> Value {
         try await run(.read, body)
+    }
+
+    package func peek<Value: Sendable>(_ body: @escaping Work<Value>) async throws -> Value {
+        try await run(.peek, body)
     }
 
     @discardableResult
@@ -64,17 +68,20 @@ package final class PostgresDatabase: Database {
                     if mode.commits {
                         isCommitting = true
                         try connection.commit()
-                    } else if !connection.abandon() {
-                        slot.connection = nil
+                    } else {
+                        try connection.settle()
+                        if !connection.abandon() { slot.connection = nil }
                     }
                 } catch {
+                    // A posted statement may have failed before the closure threw, and then that is the cause.
+                    try? connection.settle()
                     let fault = connection.fault
                     if !connection.abandon() { slot.connection = nil }
                     // A connection that broke while COMMIT was on its way may have committed, so that is never run again.
                     let isStale = fault?.kind == .disconnected && wasOpen && !isCommitting
                     let mayRepeat =
                         mode.isLong ? isStale && !connection.hasAnswered : isStale || fault?.kind == .conflict
-                    guard mayRepeat, tries < Self.maximumTries else { throw fault?.storeError ?? error }
+                    guard mayRepeat, tries < Self.maximumTries else { throw fault?.reported ?? error }
                     continue
                 }
                 return try outcome.get()
@@ -92,7 +99,7 @@ package final class PostgresDatabase: Database {
         } catch let refusal as AfterCommit {
             outcome = .failure(refusal.error)
         }
-        if let fault = connection.fault { throw fault.storeError }
+        if let fault = connection.fault { throw fault.reported }
         return outcome
     }
 
@@ -100,6 +107,8 @@ package final class PostgresDatabase: Database {
         // LOCK takes no snapshot, so what follows it sees all that it waited for. An advisory lock would not do.
         let excludeWriters: SQL = "LOCK TABLE properties IN EXCLUSIVE MODE"
         switch mode {
+        case .peek:
+            try connection.begin(nil)
         case .read, .readAtLength:
             try connection.begin("REPEATABLE READ READ ONLY")
             if mode.isLong { try connection.liftTimeLimits() }

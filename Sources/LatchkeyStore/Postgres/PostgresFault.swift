@@ -13,8 +13,13 @@ struct PostgresFault: Error {
         case mistake
     }
 
+    /// What the schema's function `refuse` raises.
+    static let unmetDemand = "LK001"
+
     let kind: Kind
     let message: String
+    /// Set when a demand was not met: what its caller wants thrown.
+    var refusal: (any Error)?
 
     init(_ kind: Kind, _ message: String) {
         self.kind = kind
@@ -50,6 +55,7 @@ struct PostgresFault: Error {
     }
 
     var endsConnection: Bool { kind == .disconnected || kind == .unreachable }
+    var reported: any Error { refusal ?? storeError }
     var storeError: StoreError { StoreError(kind == .mistake ? .damaged : .unavailable, "PostgreSQL: " + message) }
 }
 

@@ -15,7 +15,8 @@ final class PostgresPipeline {
 
     private enum Expected {
         case preparation(Form)
-        case result, sync
+        case result(refusal: (any Error)?)
+        case sync
     }
 
     /// A little longer than the server gives a statement.
@@ -57,7 +58,7 @@ final class PostgresPipeline {
         PQparameterStatus(handle, name).map { String(cString: $0) }
     }
 
-    func add(_ sql: SQL) throws(PostgresFault) {
+    func add(_ sql: SQL, refusal: (any Error)? = nil) throws(PostgresFault) {
         let parameters = PostgresParameters(sql.values)
         let form = Form(text: sql.text, signature: parameters.signature)
         var name = prepared[form] ?? ""
@@ -73,7 +74,12 @@ final class PostgresPipeline {
             expected.append(.preparation(form))
         }
         try check(parameters.send(to: handle, statement: name))
-        expected.append(.result)
+        expected.append(.result(refusal: refusal))
+    }
+
+    /// Throws if the server has closed the connection. The first read may find only its last words.
+    func checkOpen() throws(PostgresFault) {
+        for _ in 0..<2 { try check(PQconsumeInput(handle)) }
     }
 
     /// Sends what has gathered, and leaves the answers to be read with the next ones.
@@ -96,7 +102,12 @@ final class PostgresPipeline {
             guard let result = try nextResult() else { throw PostgresFault(.disconnected, handle: handle) }
             defer { PQclear(result) }
             let status = PQresultStatus(result)
-            if status == PGRES_FATAL_ERROR { fault = fault ?? PostgresFault(result: result) }
+            if status == PGRES_FATAL_ERROR, fault == nil {
+                fault = PostgresFault(result: result)
+                if case .result(let refusal) = step, result.errorField("C") == PostgresFault.unmetDemand {
+                    fault?.refusal = refusal
+                }
+            }
             if let fault, fault.endsConnection { throw fault }
             switch step {
             case .preparation(let form): if status != PGRES_COMMAND_OK { prepared[form] = nil }

@@ -77,7 +77,7 @@ extension Transaction {
     }
 
     package func setDetails(_ details: JSON.Object, instanceID: String) throws {
-        try run("UPDATE instances SET details = \(details) WHERE id = \(instanceID)")
+        try post("UPDATE instances SET details = \(details) WHERE id = \(instanceID)")
     }
 
     /// False unless the counter is the highest yet.

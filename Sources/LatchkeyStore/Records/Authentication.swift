@@ -60,12 +60,30 @@ extension Authentication: SQLRepresentable {
 extension Transaction {
     /// The user, if they are still enabled and still have the credential and the device that they signed in with.
     package func user(stillProvenBy authentication: Authentication) throws -> User? {
-        if let deviceID = authentication.deviceID, try !isLive(deviceID: deviceID, since: authentication) { return nil }
-        return try first(
+        try first("SELECT users.* FROM \(authentication.provenUser)")
+    }
+
+    package func requireStillProven(_ authentication: Authentication, orThrow refusal: any Error) throws {
+        try require(.row("SELECT 1 FROM \(authentication.provenUser)"), orThrow: refusal)
+    }
+}
+
+extension Authentication {
+    fileprivate var provenUser: SQL {
+        let device: SQL = deviceID.map { "AND EXISTS (\(liveDevice(id: $0)))" } ?? ""
+        return """
+            users JOIN credentials ON credentials.user_id = users.id
+            WHERE users.id = \(userID) AND credentials.id = \(credentialID) AND users.disabled = 0 \(device)
             """
-            SELECT users.* FROM users JOIN credentials ON credentials.user_id = users.id
-            WHERE users.id = \(authentication.userID) AND credentials.id = \(authentication.credentialID)
-                AND users.disabled = 0
-            """)
+    }
+
+    /// Finds the device if it is live, and its user has not revoked it since this sign-in.
+    func liveDevice(id: String) -> SQL {
+        """
+        SELECT 1 FROM devices WHERE devices.id = \(id) AND devices.revoked_at IS NULL AND NOT EXISTS (
+            SELECT 1 FROM device_users
+            WHERE device_users.device_id = \(id) AND device_users.user_id = \(userID)
+                AND device_users.revoked_at >= \(time))
+        """
     }
 }

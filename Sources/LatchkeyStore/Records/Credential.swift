@@ -51,6 +51,17 @@ extension Credential: Record {
     }
 }
 
+/// A credential, with what a sign-in needs to know of its user.
+package struct OwnedCredential: Sendable, Record {
+    package let credential: Credential
+    package let usernameKey: String
+    package let isUserDisabled: Bool
+
+    init(row: Row) throws {
+        (credential, usernameKey, isUserDisabled) = try (Credential(row: row), row["username_key"], row["disabled"])
+    }
+}
+
 extension Transaction {
     /// False when the ID is taken, by this user or another.
     package func insert(_ credential: Credential) throws -> Bool {
@@ -77,15 +88,25 @@ extension Transaction {
         try exists("SELECT id FROM credentials WHERE kind = \(kind.rawValue) LIMIT 1")
     }
 
-    /// False when the credential is gone or its counter has not advanced. A counter that stays at zero is no fault.
-    package func recordUse(of credential: Credential, signCount: Int64, isSynced: Bool, at now: Int64) throws -> Bool {
-        let advances: SQL = signCount == 0 ? "sign_count = 0" : "sign_count < \(signCount)"
-        return try run(
+    package func credentialWithOwner(id: String) throws -> OwnedCredential? {
+        try first(
             """
+            SELECT credentials.*, username_key, disabled FROM credentials JOIN users ON users.id = user_id
+            WHERE credentials.id = \(id)
+            """)
+    }
+
+    /// Refuses when the credential is gone or its counter has not advanced. A counter that stays at zero is no fault.
+    package func recordUse(
+        of credential: Credential, signCount: Int64, isSynced: Bool, at now: Int64, orThrow refusal: any Error
+    ) throws {
+        let advances: SQL = signCount == 0 ? "sign_count = 0" : "sign_count < \(signCount)"
+        let update: SQL = """
             UPDATE credentials SET sign_count = \(signCount), synced = \(isSynced), last_used_at = \(now)
             WHERE id = \(credential.id) AND user_id = \(credential.userID) AND public_key = \(credential.publicKey)
                 AND \(advances)
-            """)
+            """
+        try require(.change(update), orThrow: refusal)
     }
 
     package func renameCredential(id: String, userID: String, to name: String) throws -> Bool {

@@ -59,7 +59,7 @@ extension Transaction {
     }
 
     package func markSeen(deviceID: String, at now: Int64) throws {
-        try run("UPDATE devices SET last_seen_at = \(now) WHERE id = \(deviceID) AND last_seen_at < \(now)")
+        try post("UPDATE devices SET last_seen_at = \(now) WHERE id = \(deviceID) AND last_seen_at < \(now)")
     }
 
     package func device(id: String) throws -> Device? {
@@ -71,8 +71,14 @@ extension Transaction {
     }
 
     /// False for a device that is revoked or unknown.
-    package func isLive(deviceID: String) throws -> Bool {
-        try exists("SELECT id FROM devices WHERE id = \(deviceID) AND revoked_at IS NULL")
+    package func isLive(deviceID: String) throws -> Bool { try exists(Self.liveDevice(id: deviceID)) }
+
+    package func requireLive(deviceID: String, orThrow refusal: any Error) throws {
+        try require(.row(Self.liveDevice(id: deviceID)), orThrow: refusal)
+    }
+
+    private static func liveDevice(id: String) -> SQL {
+        "SELECT 1 FROM devices WHERE id = \(id) AND revoked_at IS NULL"
     }
 
     /// A page in the order of IDs: of every device, or of those that a user has now.

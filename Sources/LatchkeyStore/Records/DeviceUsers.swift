@@ -28,13 +28,7 @@ extension Transaction {
 
     /// Whether the device is live, and its user has not revoked it since this sign-in.
     package func isLive(deviceID: String, since authentication: Authentication) throws -> Bool {
-        try isLive(deviceID: deviceID)
-            && !exists(
-                """
-                SELECT user_id FROM device_users
-                WHERE device_id = \(deviceID) AND user_id = \(authentication.userID)
-                    AND revoked_at >= \(authentication.time)
-                """)
+        try exists(authentication.liveDevice(id: deviceID))
     }
 
     /// Revokes a device for one user, or with nil for everyone, and returns the users who have lost it.

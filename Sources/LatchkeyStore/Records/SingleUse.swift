@@ -9,15 +9,32 @@ package struct SingleUse: Sendable, Equatable {
         id = Array(parts.json.serialized.sha256.prefix(20))
         self.expiresAt = expiresAt
     }
+
+    /// For an ID that this server made, and that is no secret. It is kept as it is, and so in its order.
+    package init(uniqueID: String, expiresAt: Int64) {
+        id = uniqueID.bytes
+        self.expiresAt = expiresAt
+    }
+
+    fileprivate var spending: SQL {
+        "INSERT INTO spent (id, expires_at) VALUES (\(id), \(expiresAt)) ON CONFLICT DO NOTHING"
+    }
+
+    fileprivate var record: SQL { "SELECT 1 FROM spent WHERE id = \(id)" }
 }
 
 extension Transaction {
     /// True for exactly one caller.
-    package func spend(_ thing: SingleUse) throws -> Bool {
-        try run("INSERT INTO spent (id, expires_at) VALUES (\(thing.id), \(thing.expiresAt)) ON CONFLICT DO NOTHING")
+    package func spend(_ thing: SingleUse) throws -> Bool { try run(thing.spending) }
+
+    /// The transaction commits for exactly one caller.
+    package func spend(_ thing: SingleUse, orThrow refusal: any Error) throws {
+        try require(.change(thing.spending), orThrow: refusal)
     }
 
-    package func isSpent(_ thing: SingleUse) throws -> Bool {
-        try exists("SELECT id FROM spent WHERE id = \(thing.id)")
+    package func isSpent(_ thing: SingleUse) throws -> Bool { try exists(thing.record) }
+
+    package func requireUnspent(_ thing: SingleUse, orThrow refusal: any Error) throws {
+        try require(.noRow(thing.record), orThrow: refusal)
     }
 }

@@ -11,10 +11,24 @@ protocol Connection: AnyObject {
     /// Runs a statement whose result is not needed. Its failure may be reported by a later call, or by the commit.
     func post(_ sql: SQL) throws
 
+    /// Fails the transaction with `refusal` unless the demand is met. As with `post`, a later call may be what throws.
+    func require(_ demand: Demand, orThrow refusal: any Error) throws
+
+    func settle() throws
+
     /// For a result too large to hold in memory.
     func scan(_ sql: SQL, _ visit: (Row) throws -> Void) throws
 
     func liftTimeLimits() throws
+}
+
+/// What must hold for a transaction to go on.
+enum Demand {
+    /// The statement changes a row.
+    case change(SQL)
+    /// The query finds a row.
+    case row(SQL)
+    case noRow(SQL)
 }
 
 struct Row {

@@ -2,41 +2,40 @@
 ///
 ///     let query: SQL = "SELECT * FROM users WHERE id = \(id)"
 struct SQL: Sendable, ExpressibleByStringInterpolation, StringInterpolationProtocol {
-    /// Placeholders are `?`. No statement has that character for any other purpose.
-    private(set) var text = ""
+    private var bytes: [UInt8] = []
     private(set) var values: [SQLValue] = []
 
+    /// Placeholders are `?`. No statement has that character for any other purpose.
+    var text: String { String(decoding: bytes, as: UTF8.self) }
+
     init(literalCapacity: Int, interpolationCount: Int) {
-        text.reserveCapacity(literalCapacity + interpolationCount)
+        bytes.reserveCapacity(literalCapacity + interpolationCount)
         values.reserveCapacity(interpolationCount)
     }
 
-    init(stringLiteral literal: StaticString) { text = literal.description }
+    init(stringLiteral literal: StaticString) { appendLiteral(literal) }
     init(stringInterpolation: SQL) { self = stringInterpolation }
 
     /// For text that the store has made itself. Nothing from a request may come here.
-    init(trusted text: String) { self.text = text }
+    init(trusted text: String) { bytes = text.bytes }
 
     /// A table's, column's or schema's name.
-    init(name: String) { text = "\"" + name.replacing("\"", with: "\"\"") + "\"" }
+    init(name: String) { self.init(trusted: "\"" + name.replacing("\"", with: "\"\"") + "\"") }
 
-    init(value: SQLValue) { (text, values) = ("?", [value]) }
+    init(value: SQLValue) { bind(value) }
 
-    mutating func appendLiteral(_ literal: StaticString) { text += literal.description }
-
-    mutating func appendInterpolation(_ value: some SQLRepresentable) {
-        text += "?"
-        values.append(value.sqlValue)
-    }
-
-    mutating func appendInterpolation(_ value: (some SQLRepresentable)?) {
-        text += "?"
-        values.append(value.sqlValue)
-    }
+    mutating func appendLiteral(_ literal: StaticString) { literal.withUTF8Buffer { bytes += $0 } }
+    mutating func appendInterpolation(_ value: some SQLRepresentable) { bind(value.sqlValue) }
+    mutating func appendInterpolation(_ value: (some SQLRepresentable)?) { bind(value.sqlValue) }
 
     mutating func appendInterpolation(_ fragment: SQL) {
-        text += fragment.text
+        bytes += fragment.bytes
         values += fragment.values
+    }
+
+    private mutating func bind(_ value: SQLValue) {
+        bytes.append(UInt8(ascii: "?"))
+        values.append(value)
     }
 }
 

@@ -30,6 +30,17 @@ package struct Transaction {
         try connection.post(sql)
     }
 
+    /// A check that costs PostgreSQL no round trip of its own. There it is a later statement or the commit that throws,
+    /// so what follows must not act outside the database before a query or `settle`.
+    func require(_ demand: Demand, orThrow refusal: any Error) throws {
+        try connection.require(demand, orThrow: refusal)
+    }
+
+    /// Throws now if anything that was required or posted has failed.
+    package func settle() throws {
+        try connection.settle()
+    }
+
     /// Lifts the time limits for the rest of this transaction.
     package func allowLongWork() throws {
         try connection.liftTimeLimits()

@@ -15,12 +15,15 @@ final class SQLiteConnection: Connection, @unchecked Sendable {
         SQLITE_PROTOCOL,
     ]
 
+    private static let isConfigured = latchkey_sqlite_stop_counting_memory() == SQLITE_OK
+
     let dialect = Dialect.sqlite
     private(set) var lastFault: StoreError?
     private var handle: OpaquePointer?
     private var statements: [String: Statement] = [:]
 
     init(path: String, isReadOnly: Bool = false) throws {
+        _ = Self.isConfigured
         let access = isReadOnly ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE
         try check(sqlite3_open_v2(path, &handle, access | SQLITE_OPEN_NOMUTEX, nil))
         sqlite3_busy_timeout(handle, 5000)
@@ -53,6 +56,18 @@ final class SQLiteConnection: Connection, @unchecked Sendable {
     }
 
     func post(_ sql: SQL) throws { try execute(sql) }
+
+    func require(_ demand: Demand, orThrow refusal: any Error) throws {
+        let isMet =
+            switch demand {
+            case .change(let sql): try execute(sql) > 0
+            case .row(let sql): try !query(sql).isEmpty
+            case .noRow(let sql): try query(sql).isEmpty
+            }
+        guard isMet else { throw refusal }
+    }
+
+    func settle() {}
 
     func liftTimeLimits() {}
 

@@ -20,8 +20,10 @@ package final class SQLiteDatabase: Database {
         let connection = try SQLiteConnection(path: path)
         // When two processes switch a new file to WAL at once, SQLite refuses one instead of making it wait.
         for _ in 0..<20 where (try? connection.execute("PRAGMA journal_mode = WAL")) == nil { sqlite3_sleep(10) }
+        // A longer log lets a checkpoint write a busy page once for many commits.
         for setting: SQL in [
-            "journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "journal_size_limit = 16777216",
+            "journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "wal_autocheckpoint = 4000",
+            "journal_size_limit = 33554432", "cache_size = -8000",
         ] {
             try connection.execute("PRAGMA \(setting)")
         }
@@ -39,6 +41,11 @@ package final class SQLiteDatabase: Database {
             return count
         }
         return try await use(readers[Int(turn % UInt(readers.count))]) { try $0.inTransaction(body) }
+    }
+
+    /// On the writer's connection, whose cache stays warm. A reader's is emptied by every commit.
+    package func peek<Value: Sendable>(_ body: @escaping Work<Value>) async throws -> Value {
+        try await writer.peek(body)
     }
 
     @discardableResult

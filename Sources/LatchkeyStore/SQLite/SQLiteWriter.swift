@@ -8,15 +8,42 @@ final class SQLiteWriter: Sendable {
         let fail: @Sendable (any Error) -> Void
     }
 
+    private struct Waiting {
+        var peeks: [Job] = []
+        var writes: [Job] = []
+        var isBeingServed = false
+
+        var count: Int { peeks.count + writes.count }
+    }
+
     private let connection: SQLiteConnection
     private let queue = DispatchQueue(label: "latchkey.sqlite.writer")
-    private let waiting = Locked<[Job]>([])
+    private let waiting = Locked(Waiting())
 
     init(_ connection: SQLiteConnection) {
         self.connection = connection
     }
 
-    func write<Value: Sendable>(_ body: @escaping @Sendable (Transaction) throws -> Value) async throws -> Value {
+    func write<Value: Sendable>(_ body: @escaping Work<Value>) async throws -> Value {
+        try await submit(body) { $0.writes.append($1) }
+    }
+
+    func peek<Value: Sendable>(_ body: @escaping Work<Value>) async throws -> Value {
+        try await submit(body) { $0.peeks.append($1) }
+    }
+
+    func close() async {
+        await withCheckedContinuation { continuation in
+            queue.async {
+                self.connection.close()
+                continuation.resume()
+            }
+        }
+    }
+
+    private func submit<Value: Sendable>(_ body: @escaping Work<Value>, _ add: (inout Waiting, Job) -> Void)
+        async throws -> Value
+    {
         try await withCheckedThrowingContinuation { continuation in
             let job = Job(
                 run: { transaction in
@@ -29,28 +56,39 @@ final class SQLiteWriter: Sendable {
                         return (false, { continuation.resume(throwing: error) })
                     }
                 }, fail: { continuation.resume(throwing: $0) })
-            let isFirst = waiting.withLock { jobs in
-                jobs.append(job)
-                return jobs.count == 1
+            let isIdle = waiting.withLock { waiting in
+                defer { waiting.isBeingServed = true }
+                add(&waiting, job)
+                return !waiting.isBeingServed
             }
-            if isFirst { queue.async { self.commitWaitingJobs() } }
+            if isIdle { queue.async { self.serve() } }
         }
     }
 
-    func close() async {
-        await withCheckedContinuation { continuation in
-            queue.async {
-                self.connection.close()
-                continuation.resume()
+    private func serve() {
+        while true {
+            let batch = waiting.withLock { waiting in
+                defer { waiting = Waiting(isBeingServed: waiting.count > 0) }
+                return waiting
             }
+            guard batch.count > 0 else { return }
+            if !batch.peeks.isEmpty { answer(batch.peeks) }
+            if !batch.writes.isEmpty { commit(batch.writes) }
         }
     }
 
-    private func commitWaitingJobs() {
-        let jobs = waiting.withLock { jobs in
-            defer { jobs = [] }
-            return jobs
+    /// They see only what is committed, so they need not wait for this batch's flush.
+    private func answer(_ peeks: [Job]) {
+        do {
+            try connection.execute("BEGIN")
+            defer { _ = try? connection.execute("ROLLBACK") }
+            for job in peeks { job.run(Transaction(connection: connection)).finish() }
+        } catch {
+            for job in peeks { job.fail(error) }
         }
+    }
+
+    private func commit(_ jobs: [Job]) {
         do {
             try connection.execute("BEGIN IMMEDIATE")
             let replies = try jobs.map(runInSavepoint)

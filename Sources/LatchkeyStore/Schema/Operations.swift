@@ -21,7 +21,9 @@ extension Migrations {
             "CREATE INDEX webhook_deliveries_by_expiry ON webhook_deliveries (expires_at)",
             "CREATE INDEX audit_of_strangers ON audit (occurred_at) WHERE \(AuditRecord.isOfStranger)",
         ]
-        guard dialect == .postgres else { return tables + ["\(trigger) BEGIN \(enqueue) END"] }
+        guard dialect == .postgres else {
+            return tables + ["\(trigger) WHEN EXISTS (SELECT 1 FROM webhook_subscriptions) BEGIN \(enqueue) END"]
+        }
         return tables + [
             """
             CREATE OR REPLACE FUNCTION queue_webhooks() RETURNS trigger LANGUAGE plpgsql

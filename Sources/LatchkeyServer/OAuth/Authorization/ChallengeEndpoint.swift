@@ -104,7 +104,7 @@ struct ChallengeEndpoint: Flow {
         }
         authentication.deviceID = authentication.deviceID ?? caller.instance?.deviceID
         try await database.write { transaction in
-            guard try transaction.spend(session.singleUse) else { throw ChallengeSession.invalid }
+            try transaction.spend(session.singleUse, orThrow: ChallengeSession.invalid)
             try caller.spendProofs(in: transaction)
             try signIn.commit(transaction)
         }

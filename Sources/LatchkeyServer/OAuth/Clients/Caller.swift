@@ -36,7 +36,11 @@ struct Proof: Sendable {
     let ifReplayed: any Error
 
     func spend(in transaction: Transaction) throws {
-        guard try transaction.spend(singleUse) else { throw ifReplayed }
+        try transaction.spend(singleUse, orThrow: ifReplayed)
+    }
+
+    func requireUnspent(in transaction: Transaction) throws {
+        try transaction.requireUnspent(singleUse, orThrow: ifReplayed)
     }
 }
 

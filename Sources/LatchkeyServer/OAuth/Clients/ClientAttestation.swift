@@ -8,7 +8,7 @@ struct AttestedInstance: Sendable {
 
     /// Call this in the transaction that gives the request its effect.
     func requireLive(in transaction: Transaction) throws {
-        guard try transaction.isLive(deviceID: deviceID) else { throw ClientAttestation.revoked }
+        try transaction.requireLive(deviceID: deviceID, orThrow: ClientAttestation.revoked)
     }
 }
 
@@ -51,7 +51,8 @@ struct ClientAttestation: Flow {
         var caller = caller
         do {
             let key = try attestedKey(in: request, for: caller.client)
-            guard caller.keyThumbprint ?? key.thumbprint == key.thumbprint else {
+            let thumbprint = key.thumbprint
+            guard caller.keyThumbprint ?? thumbprint == thumbprint else {
                 throw MalformedInput("the DPoP key must be the attestation's cnf key")
             }
             if let proof = try Self.jwt(in: Self.proofHeader, of: request) {
@@ -59,7 +60,7 @@ struct ClientAttestation: Flow {
             } else if caller.keyThumbprint == nil {
                 throw MalformedInput("send \(Self.proofHeader), or a DPoP proof by the attestation's cnf key")
             }
-            caller.instance = try await instance(boundTo: key.thumbprint, of: caller.client)
+            caller.instance = try await instance(boundTo: thumbprint, of: caller.client)
             return caller
         } catch let error as MalformedInput {
             await services.recordFailure(
@@ -108,7 +109,7 @@ struct ClientAttestation: Flow {
     }
 
     private func instance(boundTo thumbprint: String, of client: Client) async throws -> AttestedInstance {
-        try await database.read { transaction in
+        try await database.peek { transaction in
             guard let found = try transaction.instance(boundKey: thumbprint), found.clientID == client.id else {
                 throw Self.refusal("instance_unknown", "the attestation's key is bound to no app instance")
             }

@@ -1,4 +1,6 @@
 struct CodeGrant: Flow {
+    private struct UsedOrExpired: Error {}
+
     let services: Services
 
     func redeem(_ form: Form, caller: Caller, request: Request) async throws -> JSON.Object {
@@ -18,29 +20,38 @@ struct CodeGrant: Flow {
         }
         let targets = form.all("resource").reduce(into: [:] as Form) { $0.append("resource", $1) }
         let permissions = try code.permissions.narrowed(by: targets, for: caller.client, issuer: services.issuer)
-        let issuer = TokenIssuer(services)
-        let (grant, user) = try await database.write { transaction in
-            try caller.spendProofs(in: transaction)
-            guard request.now < sealed.expiresAt, try transaction.spend(sealed.singleUse) else {
-                if let bought = try transaction.grant(id: sealed.id, at: request.now) {
-                    try transaction.end(bought, because: "code_reused", request: request)
-                }
-                throw AfterCommit(
-                    Refusal.invalidGrant(
-                        "the code has expired or been used; a second use ends what the first one bought"))
+        do {
+            guard request.now < sealed.expiresAt else { throw UsedOrExpired() }
+            let (grant, user) = try await startGrant(for: sealed, caller: caller, request: request)
+            return try TokenIssuer(services).tokens(
+                for: grant, user: user, permissions, nonce: code.nonce, caller: caller, at: request.now)
+        } catch is UsedOrExpired {
+            try await database.write { transaction in
+                try caller.spendProofs(in: transaction)
+                guard let bought = try transaction.grant(id: sealed.id, at: request.now) else { return }
+                try transaction.end(bought, because: "code_reused", request: request)
             }
+            throw Refusal.invalidGrant("the code has expired or been used; a second use ends what the first one bought")
+        }
+    }
+
+    private func startGrant(for sealed: Unsealed<AuthorizationCode>, caller: Caller, request: Request) async throws
+        -> (grant: Grant, user: User)
+    {
+        try await database.write { transaction in
+            let code = sealed.value
+            try caller.spendProofs(in: transaction)
+            try transaction.spend(sealed.singleUse, orThrow: UsedOrExpired())
             // The cookie is on the app's device, and must not outlive it.
             if let session = code.sessionID, let device = caller.instance?.deviceID,
                 try !transaction.tie(sessionID: session, toDevice: device)
             {
                 throw Refusal.invalidGrant("the browser's sign-in has ended")
             }
-            return try issuer.startGrant(
+            return try TokenIssuer(services).startGrant(
                 id: sealed.id, code.permissions, for: code.authentication, caller: caller, request: request,
                 in: transaction)
         }
-        return try issuer.tokens(
-            for: grant, user: user, permissions, nonce: code.nonce, caller: caller, at: request.now)
     }
 
     /// OAuth 2.1 lets a client that uses PKCE leave it out.

@@ -23,7 +23,7 @@ struct IntrospectionEndpoint: Flow {
         return .json(JSON.Object(["active": facts != nil]).merging(facts ?? JSON.Object()))
     }
 
-    private func describe(_ token: AccessToken, to client: Client, at now: Int64) async throws -> JSON.Object? {
+    private func describe(_ token: VerifiedAccessToken, to client: Client, at now: Int64) async throws -> JSON.Object? {
         // Every API of the operator's may be handed a token for the default audience, which is the issuer.
         let isForClient = token.audiences.contains {
             client.resources.contains($0) || ($0 == services.issuer && client.isFirstParty)

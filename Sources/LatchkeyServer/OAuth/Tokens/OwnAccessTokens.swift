@@ -2,7 +2,7 @@
 struct OwnAccessTokens: Flow {
     /// A request by a user's live grant.
     struct Bearer: Sendable {
-        let token: AccessToken
+        let token: VerifiedAccessToken
         let grant: Grant
         let user: User
         let client: Client
@@ -13,9 +13,9 @@ struct OwnAccessTokens: Flow {
     let services: Services
 
     /// Checks signature and time. Whether it has been revoked is the database's to say.
-    func parse(_ text: String, at now: Int64) throws -> AccessToken {
+    func parse(_ text: String, at now: Int64) throws -> VerifiedAccessToken {
         let jwt = try UnverifiedJWT(text)
-        return try AccessToken(
+        return try VerifiedAccessToken(
             jwt, claims: jwt.claims(signedByOneOf: services.signingKeys.published(at: now)), issuer: services.issuer,
             at: now)
     }
@@ -25,7 +25,7 @@ struct OwnAccessTokens: Flow {
         let refuse = { @Sendable (code: AccessTokenError.Code, reason: String) in
             AccessTokenError(code, reason, usesDPoP: presented.usesDPoP)
         }
-        let token: AccessToken
+        let token: VerifiedAccessToken
         do {
             token = try parse(presented.value, at: request.now)
             try token.requireAudience(services.issuer)
@@ -63,7 +63,7 @@ struct OwnAccessTokens: Flow {
     }
 }
 
-extension AccessToken {
+extension VerifiedAccessToken {
     /// Nil for a client's own token.
     var grantID: String? { claims["grant_id"]?.string }
 

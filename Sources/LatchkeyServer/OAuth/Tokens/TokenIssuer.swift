@@ -4,7 +4,7 @@ struct TokenIssuer: Flow {
 
     /// Call this in the transaction that spends whatever bought the grant.
     func startGrant(
-        id: String = Random.token(byteCount: 16), _ permissions: Permissions, for authentication: Authentication,
+        id: String = UniqueID.make().base64URL, _ permissions: Permissions, for authentication: Authentication,
         caller: Caller,
         request: Request, in transaction: Transaction
     ) throws -> (grant: Grant, user: User) {
@@ -78,7 +78,7 @@ struct TokenIssuer: Flow {
             "device_id": caller.instance?.deviceID, "attestation": caller.instance?.level.rawValue,
         ]).merging(more)
         return JSON.Object([
-            "access_token": try services.signingKeys.sign(claims, type: AccessToken.type, at: now),
+            "access_token": try services.signingKeys.sign(claims, type: VerifiedAccessToken.type, at: now),
             "token_type": caller.keyThumbprint == nil ? "Bearer" : "DPoP", "expires_in": settings.lifetimes.accessToken,
             "scope": scope,
         ])
