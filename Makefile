@@ -3,6 +3,8 @@ SHELL := bash
 VENV := .build/venv/bin
 SWIFT_SOURCES := Package.swift Sources Tests Examples Benchmarks
 DEBUG := -debug-info-format none -Xswiftc -warnings-as-errors
+# With the Swift runtime inside it, the binary runs where there is no toolchain.
+RELEASE := --configuration release $(if $(filter Linux,$(shell uname)),--static-swift-stdlib)
 SWIFT_TEST := swift test --skip-build --disable-xctest
 STAND_INS := --package-path Tests/StandIns --scratch-path .build/stand-ins
 SCRIPTS := $(wildcard Sources/LatchkeyServer/Pages/Files/*.js Sources/LatchkeyUAF/DOM/*.js)
@@ -17,7 +19,7 @@ run: build
 	.build/release/latchkey serve $(ARGS)
 
 build: libraries
-	swift build --configuration release --product latchkey
+	swift build $(RELEASE) --product latchkey
 
 test: lint unit apple api interop demo
 
@@ -60,7 +62,7 @@ demo: libraries
 	Examples/Tour/run.sh .build/debug/latchkey
 
 bench: tools build
-	swift build --configuration release --product LatchkeyBench
+	swift build $(RELEASE) --product LatchkeyBench
 	POSTGRES_FSYNC=on PYTHONPATH=Interop Scripts/postgres.sh $(VENV)/python Benchmarks/run.py $(ARGS)
 
 # BINARY=FILE packages a binary that is built already. Under sudo nothing is built, so run `make build` first.

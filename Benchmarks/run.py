@@ -29,12 +29,9 @@ class Run:
         self.report = Report()
 
     def beside_floor(self, work: str, server: Server, title: str, target: float) -> JSON:
-        """The floor is measured just before and after, since a shared machine's speed drifts."""
-        floors = [self.stage.generate("in-process", milliseconds=300)]
         result = self.stage.load(work, server)
-        floors.append(self.stage.generate("in-process", milliseconds=300))
         verifications, signatures = SIGNATURES[work]
-        floor = statistics.mean(verifications * each["verify_us"] + signatures * each["sign_us"] for each in floors)
+        floor = verifications * result["verify_us"] + signatures * result["sign_us"]
         self.report.load(title, result)
         self.report.at_most(
             f"{title}: CPU ÷ floor", result["cpu_us"] / floor, target, f"{result['cpu_us']:.0f} µs, {floor:.0f} µs"

@@ -32,7 +32,7 @@ struct Load {
         if job["warm_up"]?.bool != false {
             workers = try await drive(workers, for: min(duration / 5, .seconds(1))).workers
         }
-        let (start, cpuBefore) = (ContinuousClock.now, try serverCPUSeconds())
+        let (floor, start, cpuBefore) = try (Floor(), ContinuousClock.now, serverCPUSeconds())
         let latencies = try await drive(workers, for: duration).latencies.sorted()
         let (seconds, cpu) = try ((.now - start) / .seconds(1), serverCPUSeconds() - cpuBefore)
         try check(!latencies.isEmpty, "nothing was done in the time given")
@@ -43,7 +43,7 @@ struct Load {
             "count": latencies.count, "per_second": JSON.real(Double(latencies.count) / seconds),
             "p50_ms": percentile(0.5),
             "p99_ms": percentile(0.99), "cpu_us": JSON.real(cpu * 1e6 / Double(latencies.count)),
-        ])
+        ]).merging(floor.finish())
     }
 
     private func drive<Kind: Work>(_ workers: [Kind], for duration: Duration) async throws -> (
