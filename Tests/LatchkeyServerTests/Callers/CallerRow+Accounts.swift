@@ -1,0 +1,168 @@
+import LatchkeyTesting
+import Testing
+
+extension CallerRow {
+    static var account: [CallerRow] {
+        let missing = "404 not_found"
+        let lists = ["credentials", "grants", "devices", "recovery-codes"].map { name in
+            own("GET /account/api/" + name, .accountReading, "200")
+        }
+        return lists + [
+            own(
+                "PATCH /account/api/credentials/{id}", .accountChange(anotherUser: missing), "204",
+                JSON.Object(["name": "Mine"])),
+            own("DELETE /account/api/credentials/{id}", .accountChange(anotherUser: missing), "204"),
+            own("DELETE /account/api/grants/{id}", .accountChange(anotherUser: missing), "204"),
+            own("DELETE /account/api/devices/{id}", .accountChange(anotherUser: missing), "204"),
+            own("DELETE /account/api/invitations/{invitation_id}", .accountEnding(anotherUser: missing), "204"),
+            own("POST /account/api/recovery-codes", .accountChange(anotherUser: "201"), "201"),
+            CallerRow("POST /account/api/invitations") { cast in
+                let body = try await JSON.Object(["replaces": cast.adasPhone.deviceID])
+                return try await .guarded(
+                    by: .accountChange(anotherUser: missing), "201", in: cast, holder: cast.headers(of: .owner)
+                ) { .post("/account/api/invitations", json: body) }
+            },
+        ]
+    }
+
+    static var enrolment: [CallerRow] {
+        [
+            CallerRow("POST /webauthn/register/options") { cast in
+                let request = HTTPRequest(route: "POST /webauthn/register/options")
+                var trial = try await Trial.guarded(
+                    by: .accountChange(anotherUser: "200"), "200", in: cast, holder: .bearer(cast.value(.invitation)),
+                    taking: [.invitation]
+                ) { request }
+                trial.changesState = false
+                let signUp = try await cast.server.call("POST", "/signup", JSON.Object(["name": "Eve"])).string("token")
+                for (name, token) in try await cast.forgeries(of: signUp) + cast.deadInvitations() {
+                    trial.refuse(name, request.setting(.bearer(token)), Gate.badToken)
+                }
+                return trial
+            },
+            CallerRow("POST /webauthn/register") { cast in
+                let (ada, stale) = (try await cast.headers(of: .owner), "400 expired_state")
+                let body = try await cast.server.registration(SoftwarePasskey(), bearer: cast.token(of: .owner))
+                let request = HTTPRequest.post("/webauthn/register", json: body)
+                var trial = try await Trial.guarded(
+                    by: .accountChange(anotherUser: stale), "201", in: cast, holder: ada, taking: [.invitation]
+                ) { request }
+                try trial.refuse("another authority", request.setting(.bearer(cast.value(.invitation))), stale)
+                for (name, forgery) in try cast.forgeries(of: body.require("state", .string)) {
+                    let forged = body.merging(JSON.Object(["state": forgery]))
+                    trial.refuse(name, HTTPRequest.post("/webauthn/register", json: forged).setting(ada), stale)
+                }
+                return trial
+            },
+            CallerRow("GET /invitation") { cast in
+                let request = HTTPRequest(url: "/invitation")
+                var trial = try await Trial.guarded(
+                    by: Gate(Gate.badToken), "200", in: cast, holder: .bearer(cast.value(.invitation)),
+                    taking: [.invitation]
+                ) { request }
+                for (name, token) in try await cast.deadInvitations() {
+                    trial.refuse(name, request.setting(.bearer(token)), Gate.badToken)
+                }
+                return trial
+            },
+            CallerRow("POST /recovery") { cast in
+                let redeem = { (code: String) in HTTPRequest.post("/recovery", json: JSON.Object(["code": code])) }
+                let code = try await cast.server.recoveryCode(bearer: cast.token(of: .owner))
+                var trial = try await Trial.holding(code, "200", otherwise: "400 invalid_code", in: cast, redeem)
+                trial.refuse("a disabled user", redeem(cast.dans.recoveryCode), "400 invalid_code")
+                return trial
+            },
+            CallerRow("POST /signup") { _ in .open(.post("/signup", json: JSON.Object(["name": "ada"])), "201") },
+        ]
+    }
+
+    static var admin: [CallerRow] {
+        let reads = [
+            "users", "users/{id}", "users/{id}/credentials", "users/{id}/grants", "users/{id}/invitations",
+            "users/{id}/export", "devices", "devices/{id}", "audit", "clients", "statistics",
+        ]
+        let removals = [
+            "users/{id}", "users/{id}/credentials/{credential_id}", "users/{id}/grants/{grant_id}",
+            "users/{id}/invitations", "users/{id}/invitations/{invitation_id}", "devices/{id}", "imports/{id}",
+        ]
+        let entry = JSON.Object(["line": 1, "username": "imported"])
+        let changes = [
+            operators("POST /admin/api/users", "201", JSON.Object(["username": "eve", "admin": true])),
+            operators("PATCH /admin/api/users/{id}", "200", JSON.Object(["admin": true])),
+            operators("POST /admin/api/users/{id}/invitations", "201"),
+            operators("POST /admin/api/imports", "201"),
+            operators("POST /admin/api/imports/{id}/users", "200", JSON.Object(["users": [entry]])),
+            operators("POST /admin/api/imports/{id}/commit", "200", JSON.Object(["entries": 0])),
+            operators("POST /admin/api/keys/rotate", "200"),
+        ]
+        let others = [
+            CallerRow("GET /metrics") { cast in
+                try await .guarded(
+                    by: Gate(Gate.badToken).answering(Gate.allowed, to: .adminToken), "200", in: cast,
+                    holder: cast.headers(of: .adminToken)
+                ) { HTTPRequest(url: "/metrics") }
+            },
+            CallerRow("GET /admin") { cast in
+                let gate = Gate.page(otherwise: "sign-in page", anotherUser: "403").answering(
+                    "403", to: .crossDeviceBrowser)
+                return try await .guarded(by: gate, "200", in: cast, holder: cast.headers(of: .ownersBrowser)) {
+                    HTTPRequest(url: "/admin")
+                }
+            },
+        ]
+        return reads.map { operators("GET /admin/api/" + $0, "200") }
+            + removals.map { operators("DELETE /admin/api/" + $0, "204") } + changes + others
+    }
+
+    private static func own(_ route: String, _ gate: Gate, _ success: String, _ body: JSON.Object? = nil) -> CallerRow {
+        CallerRow(route) { cast in
+            let request = try await HTTPRequest(route: cast.fill(route, for: cast.ada), json: body)
+            return try await .guarded(by: gate, success, in: cast, holder: cast.headers(of: .owner)) { request }
+        }
+    }
+
+    /// What is changed belongs to a new user, so that Ada is still there for the next row.
+    private static func operators(_ route: String, _ success: String, _ body: JSON.Object? = nil) -> CallerRow {
+        CallerRow(route) { cast in
+            let isReading = route.hasPrefix("GET")
+            let person = try await isReading ? cast.ada : cast.server.enrol(Random.bytes(8).hex)
+            if route.hasSuffix("/invitations") { _ = try await cast.server.invite(person.id) }
+            let request = try await HTTPRequest(route: cast.fill(route, for: person), json: body)
+            return try await .guarded(
+                by: isReading ? .adminReading : .adminChange, success, in: cast, holder: cast.headers(of: .adminToken)
+            ) { request }
+        }
+    }
+}
+
+extension Cast {
+    /// Puts the ID of something new of this person's in the place of each variable of a route.
+    fileprivate func fill(_ route: String, for person: Person) async throws -> String {
+        var segments = route.split(atByte: "/")
+        for index in segments.indices where segments[index].hasPrefix("{") {
+            segments[index] = try await newID(among: segments[index - 1], for: person)
+        }
+        return segments.joined(separator: "/")
+    }
+
+    private func newID(among collection: String, for person: Person) async throws -> String {
+        switch collection {
+        case "credentials": try await server.register(bearer: server.invite(person.id)).string("id")
+        case "grants": try await server.signIn(person).claims("access_token").require("grant_id", .string)
+        case "devices": try await server.phone(of: person.id).deviceID
+        case "invitations": try await server.admin("POST", "/users/\(person.id)/invitations").string("invitation_id")
+        case "imports": try await server.admin("POST", "/imports").string("id")
+        default: person.id
+        }
+    }
+
+    func deadInvitations() async throws -> [(name: String, text: String)] {
+        let (used, cancelled) = try await (server.invite(ada.id), server.admin("POST", "/users/\(ada.id)/invitations"))
+        _ = try await server.register(bearer: used).string("id")
+        _ = try await server.admin("DELETE", "/users/\(ada.id)/invitations/" + cancelled.string("invitation_id"))
+        return try [
+            ("a used invitation", used), ("a cancelled invitation", cancelled.string("token")),
+            ("a disabled user's invitation", dans.invitation),
+        ]
+    }
+}
