@@ -9,6 +9,7 @@ final class TestServer: HTTPTransport {
     static let issuer = "https://id.example.com"
     static let adminToken = "admin-token-for-tests-0123456789abcdef"
     static let secret = "client-secret-for-tests-0123456789abcdef"
+    static let masterSecret = "master-secret-for-tests-0123456789abcdef"
     static let api = "https://api.example.com"
 
     /// `app` is the operator's own, `other` another party's, and `web` and `backend` are confidential.
@@ -31,14 +32,15 @@ final class TestServer: HTTPTransport {
 
     /// `settings` are members of the settings file, and `clients` more entries for its list.
     /// `sharing` starts a second server on another's database and clock, as a restart does.
+    /// `prepared` is a folder whose database is there already.
     init(
         _ settings: String = "", clients: String = "", sharing other: TestServer? = nil,
-        outside: any HTTPTransport = NoNetwork()
+        outside: any HTTPTransport = NoNetwork(), prepared: TemporaryFolder? = nil, master: String = masterSecret
     ) async throws {
         let lines = Locked<[String]>([])
         logLines = lines
         clock = other?.clock ?? TestClock()
-        folder = try other?.folder ?? TemporaryFolder()
+        folder = try other?.folder ?? prepared ?? TemporaryFolder()
         database = try Self.openDatabase(in: folder)
         let base = try JSON(
             parsingRelaxed: #"{"issuer": "\#(Self.issuer)", "clients": [\#(Self.clients) \#(clients)]}"#
@@ -46,13 +48,13 @@ final class TestServer: HTTPTransport {
         server = try await Server(
             settings: Settings(
                 base.merging(JSON(parsingRelaxed: "{\(settings)}").requireObject("settings")), folder: folder.path),
-            secrets: ServerSecrets(adminToken: Self.adminToken, master: "master-secret-for-tests-0123456789abcdef"),
+            secrets: ServerSecrets(adminToken: Self.adminToken, master: master),
             database: database,
             transport: outside, clock: clock, log: Log(clock: clock) { line in lines.withLock { $0.append(line) } })
     }
 
     /// On PostgreSQL when Scripts/postgres.sh has started it, with a schema for each folder.
-    private static func openDatabase(in folder: TemporaryFolder) throws -> any Database {
+    static func openDatabase(in folder: TemporaryFolder) throws -> any Database {
         guard let url = ProcessInfo.processInfo.environment["LATCHKEY_TEST_POSTGRES"] else {
             return try SQLiteDatabase(path: folder.path + "/latchkey.sqlite")
         }

@@ -1,0 +1,145 @@
+import LatchkeyTesting
+import TestSupport
+import Testing
+
+/// A folder with all that one version stores: a server's database, backup and settings, and the SDK's state on three
+/// phones. `facts.json` holds what their user would have in hand. Every key and secret in it is for tests alone.
+struct Fixture: Sendable {
+    /// A phone with the SDK on it.
+    enum Phone: String, CaseIterable {
+        /// Attested, with a PIN.
+        case iphone
+        /// Attested, with biometrics.
+        case android
+        /// Not attested, with biometrics.
+        case plain
+    }
+
+    /// Keeps the pushes that the server sends.
+    final class PushRelay: HTTPTransport {
+        let payloads = Locked<[String]>([])
+
+        func send(_ request: HTTPRequest) throws -> HTTPResponse {
+            let payload = try #require(JSON(parsing: request.body)["data"]?["payload"]?.string)
+            payloads.withLock { $0.append(payload) }
+            return HTTPResponse(status: 204)
+        }
+    }
+
+    private struct WillingUser: UserVerifier {
+        func enrolment() -> [UInt8]? { [1] }
+        func verifyUser() {}
+    }
+
+    static let signer = [UInt8](repeating: 5, count: 32)
+    static let kept = Repository.root + "/Tests/Fixtures"
+
+    /// The versions whose folders are in the repository.
+    static var versions: [String] {
+        ((try? FileManager.default.contentsOfDirectory(atPath: kept)) ?? []).filter { $0.first?.isNumber == true }
+            .sorted()
+    }
+
+    let folder: TemporaryFolder
+    let relay = PushRelay()
+
+    func path(_ name: String) -> String { folder.path + "/" + name }
+
+    func text(_ name: String) throws -> String { try String(contentsOfFile: path(name), encoding: .utf8).trimmed }
+
+    func start() async throws -> TestServer {
+        let members = try text("latchkey.json").dropFirst().dropLast()
+        return try await TestServer(String(members), outside: relay, prepared: folder, master: text("secret"))
+    }
+
+    /// The app as it is when it has just been launched.
+    func app(on phone: Phone, of server: TestServer) async throws -> (
+        client: LatchkeyClient, phone: PhoneClient, key: DeviceKey
+    ) {
+        let (root, hardware) = (try await root(), FileStateStore(folder: path("simulator/" + phone.rawValue)))
+        var options = LatchkeyClient.Options()
+        (options.transport, options.clock) = (server, server.clock)
+        var key = DeviceKey.biometrics(WillingUser())
+        switch phone {
+        case .iphone:
+            options.attestation = SimulatedIPhone(
+                appID: "TEAM.bank", root: root, storage: hardware, clock: server.clock)
+            var prompts = UAFPrompts()
+            prompts.secret = { _ in "739154" }
+            // Few rounds keep the test quick. The number is stored with the hash.
+            var policy = SecretPolicy.pin
+            policy.rounds = 1000
+            key = .secret(policy, prompts)
+        case .android:
+            options.attestation = SimulatedAndroidPhone(
+                packageName: "com.example.bank", certificateDigest: Self.signer, root: root, storage: hardware,
+                clock: server.clock)
+        case .plain: break
+        }
+        let client = try LatchkeyClient(
+            issuer: #require(URL(string: server.issuer)), clientID: phone == .plain ? "app" : "bank",
+            store: FileStateStore(folder: path("sdk/" + phone.rawValue)), options: options)
+        return (client, PhoneClient(client, key: key, name: phone.rawValue), key)
+    }
+
+    func root() async throws -> TestAttestationRoot {
+        try await .stored(in: FileStateStore(folder: path("simulator")))
+    }
+
+    /// Leaves out locks and logs. The folders are for their owner alone, as the SDK demands and git does not record.
+    static func copy(from source: String, to target: String) throws {
+        let files = FileManager.default
+        try files.createDirectory(
+            atPath: target, withIntermediateDirectories: true, attributes: [.posixPermissions: 0o700])
+        for name in try files.contentsOfDirectory(atPath: source) {
+            let (from, to) = (source + "/" + name, target + "/" + name)
+            if (try? files.contentsOfDirectory(atPath: from)) != nil {
+                try copy(from: from, to: to)
+            } else if ![".lock", "-wal", "-shm"].contains(where: name.hasSuffix) {
+                try files.copyItem(atPath: from, toPath: to)
+            }
+        }
+    }
+}
+
+/// A passkey whose key can be written down.
+struct KeptPasskey: PasskeyProvider {
+    let key: PrivateKey
+    let userID: String
+    let signCount: UInt32
+
+    private var id: [UInt8] { key.publicKey.spki.sha256 }
+
+    func createCredential(_ options: CreationOptions, origin: String) throws -> RegistrationResponse {
+        let credential = AuthenticatorData.Credential(
+            aaguid: [UInt8](repeating: 0, count: 16), id: id, publicKey: key.publicKey.cose(algorithm: .es256))
+        let attestation: CBOR = ["fmt": "none", "attStmt": .map([:]), "authData": .bytes(data(with: credential))]
+        let clientData = ClientData(type: ClientData.createType, challenge: options.challenge, origin: origin)
+        return RegistrationResponse(
+            credentialID: id, clientDataJSON: clientData.encoded, attestationObject: attestation.encoded)
+    }
+
+    func getAssertion(_ options: RequestOptions, origin: String) throws -> AuthenticationResponse {
+        let clientData = ClientData(type: ClientData.getType, challenge: options.challenge, origin: origin).encoded
+        return AuthenticationResponse(
+            credentialID: id, clientDataJSON: clientData, authenticatorData: data(with: nil),
+            signature: try key.signature(of: data(with: nil) + clientData.sha256, scheme: .ecdsa(.sha256)),
+            userHandle: userID.bytes)
+    }
+
+    /// The reply of the browser's sign-in.
+    func signIn(to server: TestServer) async throws -> HTTPResponse {
+        let browser = TestBrowser(server)
+        let begun = await browser.send(.post("/signin/options", json: JSON.Object()))
+        let assertion = try getAssertion(RequestOptions(json: begun["publicKey"] ?? .null), origin: server.issuer)
+        return await browser.send(
+            .post("/signin", json: JSON.Object(["state": begun["state"], "credential": assertion])))
+    }
+
+    private func data(with credential: AuthenticatorData.Credential?) -> [UInt8] {
+        AuthenticatorData(
+            rpIDHash: "id.example.com".bytes.sha256, flags: [.userPresent, .userVerified], signCount: signCount,
+            credential: credential
+        ).encoded
+    }
+}
