@@ -21,7 +21,7 @@ class Handset:
         self.http.trust_env = False
         self.nonce = ""
 
-    def sign(self, step: str, **claims: Any) -> str:
+    def sign(self, step: str, /, **claims: Any) -> str:
         header = {"alg": "ES256", "typ": "phone-request+jwt", "jwk": self.device_key.export_public(as_dict=True)}
         frame = {"aud": f"{self.issuer}/phone/{step}", "client_id": "latchkey-cli", "nonce": self.nonce}
         token = jwt.JWT(header=header, claims=claims | frame | {"jti": secrets.token_urlsafe(16)})
@@ -41,7 +41,10 @@ class Handset:
     def respond(self, **claims: Any) -> str:
         begun = self.call("begin", **claims)
         assert "uaf_request" in begun, begun
-        request = json.loads(begun["uaf_request"])[0]
+        return self.answer(begun["uaf_request"])
+
+    def answer(self, message: str) -> str:
+        request = json.loads(message)[0]
         parameters = {"appID": request["header"]["appID"], "challenge": request["challenge"], "facetID": self.issuer}
         fc_params = encode(json.dumps(parameters | {"channelBinding": {}}).encode())
         if "transaction" in request:
