@@ -46,7 +46,7 @@ class Scene:
         self.enrolled = None
 
     def renew_if_spoiled(self, path):
-        """These routes can sign the user out or spoil the phone. Any other could fill the account up, or outlast its recent sign-in."""
+        """These routes sign the user out or spoil the phone. Others fill the account, or outlast a recent sign-in."""
         self.uses += 1
         if self.uses > 40 or path in ("/revoke", "/logout", "/phone/finish", "/phone/forget", "/admin/api/keys/rotate"):
             self.renew()

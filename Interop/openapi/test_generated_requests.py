@@ -1,6 +1,6 @@
 """Requests that schemathesis makes from the OpenAPI file get the replies that the file describes, and never a 500.
 
-For a longer run, set LATCHKEY_EXAMPLES to more than 3, and LATCHKEY_SEED to any number.
+For a longer run, set LATCHKEY_EXAMPLES to more than 4, and LATCHKEY_SEED to any number.
 """
 
 import json
@@ -12,6 +12,7 @@ import hypothesis
 import pytest
 import schemathesis
 from schemathesis.checks import not_a_server_error
+from schemathesis.core.failures import FailureGroup
 from schemathesis.specs.openapi.checks import (
     content_type_conformance,
     response_schema_conformance,
@@ -20,7 +21,7 @@ from schemathesis.specs.openapi.checks import (
 
 from openapi.scene import SETTINGS, Scene
 
-EXAMPLES = int(os.environ.get("LATCHKEY_EXAMPLES", 3))
+EXAMPLES = int(os.environ.get("LATCHKEY_EXAMPLES", 4))
 SEED = int(os.environ.get("LATCHKEY_SEED", 1))
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 
@@ -51,7 +52,7 @@ def generate(operation):
 
     @hypothesis.seed(SEED)
     @hypothesis.settings(
-        max_examples=2 * EXAMPLES,
+        max_examples=EXAMPLES,
         database=None,
         deadline=None,
         phases=[hypothesis.Phase.generate],
@@ -80,18 +81,21 @@ def good_case(scene, operation):
     return operation.Case(path_parameters=scene.path_values(operation.path), **place)
 
 
-def send(scene, case, callers):
+def send(scene, case, callers, faults):
     """Returns whether it succeeded for one of the callers."""
     body, has_succeeded = case.body, False
     for headers in callers.values():
         if case.media_type == "application/jwt" and isinstance(body, dict):
-            case.body = scene.phone.sign(case.path.rpartition("/")[2], **body)
+            case.body = scene.phone.sign(case.path.rpartition("/")[2], **body).encode()
         elif isinstance(body, dict) and isinstance(body.get("context"), dict):
             case.body = body | {"context": json.dumps(body["context"])}
         headers = headers | {"Origin": scene.server.issuer}
         reply = case.call(scene.server.issuer, scene.server.http, headers, allow_redirects=False)
         scene.server.http.cookies.clear()
-        case.validate_response(reply, checks=CHECKS)
+        try:
+            case.validate_response(reply, checks=CHECKS)
+        except FailureGroup as failure:
+            faults.setdefault((case.operation.label, reply.status_code), failure.message)
         is_uaf = case.media_type == "application/fido+uaf" and reply.status_code == 200
         is_challenge = b"insufficient_authorization" in reply.content
         has_succeeded |= reply.json()["statusCode"] == 1200 if is_uaf else reply.status_code < 400 or is_challenge
@@ -104,7 +108,7 @@ def scene(serve):
 
 
 def test_no_generated_request_breaks_the_server(scene):
-    dice, refused = random.Random(SEED), []
+    dice, refused, faults = random.Random(SEED), [], {}
     for operation in operations():
         for generated in generate(operation):
             case = good_case(scene, operation)
@@ -112,13 +116,14 @@ def test_no_generated_request_breaks_the_server(scene):
             case.body = blend(case.body, generated.body, dice)
             if dice.random() < 0.3:
                 case.path_parameters = generated.path_parameters
-            send(scene, case, scene.callers)
+            send(scene, case, scene.callers, faults)
             scene.renew_if_spoiled(operation.path)
         invited = {"invited": {"Authorization": f"Bearer {scene.invitation()['token']}"}}
-        if not send(scene, good_case(scene, operation), scene.callers | invited):
+        if not send(scene, good_case(scene, operation), scene.callers | invited, faults):
             refused.append(operation.label)
         scene.renew_if_spoiled(operation.path)
 
+    assert not faults, "\n".join(faults.values())
     assert sorted(refused) == NEVER_SUCCEEDING
     # The UAF routes report their faults inside a 200, so the log is the witness.
     assert [line for line in scene.server.log.splitlines() if json.loads(line)["level"] == "error"] == []

@@ -63,7 +63,7 @@ struct Fixture: Sendable {
         switch phone {
         case .iphone:
             options.attestation = SimulatedIPhone(
-                appID: "TEAM.bank", root: root, storage: hardware, clock: server.clock)
+                appID: "TEAM.bank", root: root, store: hardware, clock: server.clock)
             var prompts = UAFPrompts()
             prompts.secret = { _ in "739154" }
             // Few rounds keep the test quick. The number is stored with the hash.
@@ -72,7 +72,7 @@ struct Fixture: Sendable {
             key = .secret(policy, prompts)
         case .android:
             options.attestation = SimulatedAndroidPhone(
-                packageName: "com.example.bank", certificateDigest: Self.signer, root: root, storage: hardware,
+                packageName: "com.example.bank", certificateDigest: Self.signer, root: root, store: hardware,
                 clock: server.clock)
         case .plain: break
         }
