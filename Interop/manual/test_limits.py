@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
 UNITS = {"": 1, " KiB": 1 << 10, " MiB": 1 << 20, " GiB": 1 << 30}
 # Times are not in the table, and the testing library guards nothing.
@@ -40,6 +42,18 @@ def rows():
 def test_each_figure_stands_in_its_source():
     wrong = [name for name, figures, files in rows() if not any(figures <= numbers_in(path) for path in files)]
     assert len(list(rows())) > 100 and wrong == []
+
+
+@pytest.mark.parametrize(
+    ("page", "heading", "source"),
+    [("operations", "## Limits", "OperationsSettings"), ("attestation", "### Hourly limits", "InstanceLimits")],
+)
+def test_each_default_of_a_limit_stands_in_its_source(page, heading, source):
+    section = (ROOT / f"docs/{page}.md").read_text().partition(f"\n{heading}\n")[2].partition("\n#")[0]
+    cells = re.findall(r"^\| `.+?` \| ([\d, ]+) \|", section, re.M)
+    figures = {int(figure) for cell in cells for figure in cell.split(",")}
+    [path] = [path for path in SOURCES if path.stem == source]
+    assert len(figures) > 3 and figures - numbers_in(path) == set()
 
 
 def test_each_named_limit_has_a_row():
