@@ -15,7 +15,13 @@ def provider(binary, root, tmp_path_factory):
     """One server for the tests that need no settings of their own."""
     folder = tmp_path_factory.mktemp("provider")
     chosen = settings(root, folder)
-    chosen["attestation"]["it_wallet"] = {"enabled": True, "client_id": CLIENT_ID, "wallet_name": "Example Wallet"}
+    chosen["attestation"]["it_wallet"] = {
+        "enabled": True,
+        "client_id": CLIENT_ID,
+        "wallet_name": "Example Wallet",
+        "wallet_link": "https://wallet.example/about",
+        "aal": "https://trust.example/LoA/high",
+    }
     server = Server(binary, folder, chosen).start()
     yield server
     server.stop()

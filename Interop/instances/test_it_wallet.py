@@ -63,6 +63,8 @@ def test_both_flows_give_a_wallet_attestation_that_opens_no_endpoint_here(app, p
         token = jwt.decode(text, keys)
         assert token.header["typ"] == "oauth-client-attestation+jwt"
         assert [token.claims[name] for name in ("sub", "wallet_name")] == [app.thumbprint, "Example Wallet"]
+        assert token.claims["wallet_link"] == "https://wallet.example/about"
+        assert token.claims["aal"] == "https://trust.example/LoA/high"
     app.attestation = older["wallet_attestation"]
     refused = app.post(provider.metadata["token_endpoint"], {"grant_type": "refresh_token", "client_id": CLIENT_ID})
     assert outcome(refused) == "401 invalid_client_attestation attestation_invalid"

@@ -34,6 +34,7 @@ ANDROID = Model(
 )
 MODELS = [PLAIN, FULL, IMAGE, SILENT, SECOND_FACTOR, HARDWARE, ANDROID, *EVERY_KIND]
 PNG = b"\x89PNG\r\n\x1a\n" + struct.pack(">I4sIIBBBBB", 13, b"IHDR", 320, 480, 8, 2, 0, 0, 0)
+SECRET = "client-secret-for-tests-0123456789abcdef"
 CRITICAL = {"exts": [{"id": "x", "data": "", "fail_if_unknown": True}]}
 
 
@@ -58,6 +59,7 @@ def server(binary, tmp_path_factory):
         app("partner", first_party=False),
         app("bound", require_dpop=True),
         app("attested", require_attestation=True),
+        app("backend", type="confidential", client_secret=SECRET),
     ]
     settings = {"metadata": ["models.json"], "clients": clients, "rate_limit": {"enabled": False}}
     running = Server(binary, folder, settings, tls=True).start()
@@ -386,3 +388,15 @@ def test_a_proxys_certificate_can_be_required_and_renewed(serve, tmp_path):
     phone.channel_binding = {"serverEndPoint": encode(sha256(der_of(path)))}
     assert phone.sign_in()["statusCode"] == 1200
     assert phone.sign_in(Spoil(params={"channelBinding": {}}))["statusCode"] == 1490
+
+
+def test_a_confidential_client_gives_its_secret_at_both_routes(server):
+    phone = Phone(server, client_id="backend")
+    secrets = [{}, {"client_secret": SECRET[:-1] + "0"}, {"client_secret": SECRET}]
+    for op, token in (("Reg", phone.user["token"]), ("Auth", None)):
+        offers = [phone.ask(op, token, **secret) for secret in secrets]
+        assert [offer["statusCode"] for offer in offers] == [1401, 1401, 1200]
+        body = {"uafResponse": phone.respond(offers[-1]["uafRequest"], None)}
+        verdicts = [phone.connection.post("/uaf/response", body | {"context": json.dumps(s)}, token) for s in secrets]
+        assert [verdict["statusCode"] for verdict in verdicts] == [1401, 1401, 1200]
+    assert phone.claims(verdicts[-1])["client_id"] == "backend"
