@@ -85,6 +85,14 @@ distcheck: dist
 	@Scripts/install-packages.sh distcheck
 	LATCHKEY_BINARY="$(abspath $(BINARY))" $(VENV)/pytest Interop/packaging/check_*.py
 
+.PHONY: races leaks
+races: tools
+	swift build --build-tests --sanitize thread --scratch-path .build/races
+	Scripts/sanitize.sh races .build/races/debug Interop/operations Interop/server/test_serving.py Interop/phone
+
+leaks: compile
+	Scripts/sanitize.sh leaks .build/debug Interop --ignore Interop/manual
+
 .PHONY: fuzz growth fuzzer
 FUZZER := .build/fuzz/release/LatchkeyFuzz
 SECONDS := 120
