@@ -24,6 +24,7 @@ package final class Server: RequestHandler {
     var jobs: [Job] {
         [
             Job("signing keys", every: .seconds(60)) { [services] in try await services.signingKeys.reload() },
+            Job("sealing epoch", every: .seconds(1), services.sealingEpoch.follow),
             Job("instances", every: .seconds(60)) { [services] in try await InstanceUpkeep(services).run() },
             Job("phones", every: .seconds(1)) { [services] in try await PhoneUpkeep(services).run() },
             Job("sweep", every: .seconds(60), Sweeper(services).run),

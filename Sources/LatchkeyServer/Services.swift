@@ -6,7 +6,7 @@ final class Services: Sendable {
     let clock: any WallClock
     let log: Log
     let adminTokenHash: [UInt8]
-    let sealer: Sealer
+    let sealingEpoch: SealingEpoch
     let tagger: Tagger
     let signingKeys: SigningKeys
     let foreignKeys: ForeignKeys
@@ -24,10 +24,8 @@ final class Services: Sendable {
         self.clock = clock
         self.log = log
         try await database.migrate()
-        let installation = Installation(settings: settings, secretCheck: try secrets.key(for: "check").base64URL)
-        let epoch = try await database.write(installation.confirm)
+        sealingEpoch = try await SealingEpoch(settings: settings, secrets: secrets, database: database)
         adminTokenHash = secrets.adminTokenHash
-        sealer = Sealer(key: try secrets.key(for: "seals " + epoch))
         tagger = Tagger(key: try secrets.key(for: "tags"))
         foreignKeys = ForeignKeys(transport: transport, clock: clock, log: log)
         trustData = try await TrustData(settings: settings, transport: transport, clock: clock, log: log)
@@ -37,5 +35,6 @@ final class Services: Sendable {
             algorithms: Set([.es256] + settings.clients.map(\.idTokenAlgorithm)), at: clock.now.unixSeconds)
     }
 
+    var sealer: Sealer { sealingEpoch.sealer }
     var issuer: String { settings.site.issuer }
 }

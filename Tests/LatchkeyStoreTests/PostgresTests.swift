@@ -98,4 +98,8 @@ struct PostgresAddressTests {
     func aRemoteServerMustProveItself(url: String, isExposed: Bool) throws {
         #expect(try PostgresAddress(url: url).isExposed(environment: [:]) == isExposed)
     }
+
+    @Test(arguments: ["PGHOST", "PGHOSTADDR", "PGSERVICE"]) func soMustOneThatAVariableNames(variable: String) throws {
+        #expect(try PostgresAddress(url: "postgresql:///x").isExposed(environment: [variable: "192.0.2.1"]))
+    }
 }

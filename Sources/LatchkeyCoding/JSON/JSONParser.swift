@@ -69,9 +69,11 @@ private struct JSONParser {
         return try number()
     }
 
-    /// Searching a few names is faster than hashing them. Searching many would take quadratic time.
+    /// Searching a few ASCII names is faster than hashing them. Any others would be normalised for each comparison.
     private static func isNew(_ name: String, in object: JSON.Object, _ names: inout Set<String>) -> Bool {
-        guard object.members.count >= 16 else { return !object.members.contains { $0.name == name } }
+        if names.isEmpty, object.members.count < 16, name.isASCII {
+            return !object.members.contains { $0.name == name }
+        }
         if names.isEmpty { names = Set(object.members.map(\.name)) }
         return names.insert(name).inserted
     }

@@ -90,7 +90,10 @@ struct Invitations: Flow {
         let typed = hash(code)
         try await database.write { transaction in
             var (invitation, _) = try usable(token, at: request.now, in: transaction)
-            guard !typed.isSameSecret(as: invitation.terms.codeHash ?? []) else { return }
+            // Unless it wrote the row too, PostgreSQL could order it before any number of wrong guesses.
+            guard !typed.isSameSecret(as: invitation.terms.codeHash ?? []) else {
+                return try transaction.update(invitation)
+            }
             invitation.wrongCodes += 1
             let left = Self.maximumWrongCodes - invitation.wrongCodes
             invitation.isCancelled = left <= 0

@@ -11,6 +11,8 @@ struct Request: Sendable {
     var auditDetails = JSON.Object()
     /// Nil when rates are not limited.
     var limits: RateLimits?
+    /// The accounts' budgets that this request has drawn on.
+    let charges = Locked<[String]>([])
     /// The DER certificates that this node may have shown on the connection: the current one, then those from before a
     /// reload, which open connections still use. Empty when the node does not serve TLS itself.
     var serverCertificates: [[UInt8]] = []

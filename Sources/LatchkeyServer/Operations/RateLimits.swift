@@ -55,7 +55,7 @@ struct RateLimits: Sendable {
     }
 
     private let addresses: RateLimiter
-    private let accounts: RateLimiter
+    fileprivate let accounts: RateLimiter
     private let exempt: [AddressRange]
 
     init(_ settings: RateLimitSettings) {
@@ -73,10 +73,6 @@ struct RateLimits: Sendable {
         guard let address = IPAddress(text) else { return text }
         return exempt.contains { $0.contains(address) } ? nil : address.network
     }
-
-    fileprivate func count(_ activity: Activity, of party: String, at now: Int64) throws {
-        try accounts.count(activity.rawValue + " " + party, at: now)
-    }
 }
 
 extension Request {
@@ -87,7 +83,11 @@ extension Request {
     ///
     /// Call it only once the request has proved that it speaks for that party, or a stranger could spend their budget.
     func count(_ activity: RateLimits.Activity, of party: String) throws {
-        try limits?.count(activity, of: party, at: now)
+        // A write that clashes is run again, and must not be charged again.
+        let charge = activity.rawValue + " " + party
+        guard let limits, !charges.withLock({ $0.contains(charge) }) else { return }
+        try limits.accounts.count(charge, at: now)
+        charges.withLock { $0.append(charge) }
     }
 }
 

@@ -50,7 +50,10 @@ extension Transaction {
         var (counts, done) = (RowCounts(), Int64(0))
         for table in tables {
             let before = done
-            try connection.scan("SELECT \(table.columnList) FROM \(table.sql)") { row in
+            // A backup's MAC follows the order of its rows, which must not be left to a version of SQLite.
+            let key = table.key.map(SQL.init(name:)).joined(by: ", ")
+            let order: SQL = connection.dialect == .sqlite && !table.key.isEmpty ? "ORDER BY \(key)" : ""
+            try connection.scan("SELECT \(table.columnList) FROM \(table.sql) \(order)") { row in
                 try visit(table, row)
                 done += 1
                 if done.isMultiple(of: 1000) { progress(CopyProgress(step: step, done: done, total: total)) }

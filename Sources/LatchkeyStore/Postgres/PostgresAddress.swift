@@ -37,6 +37,9 @@ package struct PostgresAddress: Sendable {
 
     /// Whether the connection leaves the machine without proof of who is at the other end.
     package func isExposed(environment: [String: String]) -> Bool {
+        let named = options["hostaddr"] ?? environment["PGHOSTADDR"] ?? options["host"] ?? environment["PGHOST"]
+        // A service's file may name any host.
+        let hosts = named?.split(atByte: ",") ?? [options["service"] ?? environment["PGSERVICE"] == nil ? "/" : ""]
         let isLocal = hosts.allSatisfy { $0.hasPrefix("/") || ["localhost", "127.0.0.1", "::1"].contains($0) }
         return !isLocal && !(options["sslmode"] ?? environment["PGSSLMODE"] ?? "").hasPrefix("verify-")
     }

@@ -21,11 +21,20 @@ extension Transaction {
     }
 
     package func countAttempt(against limit: AttemptLimit, at now: Int64) throws {
-        try run("DELETE FROM attempts WHERE id = \(limit.id) AND expires_at <= \(now)")
+        try add(1, to: limit, at: now)
+    }
+
+    /// For a right guess. It is not counted, but queues with the wrong ones, which PostgreSQL would let it overtake.
+    package func takeTurn(under limit: AttemptLimit, at now: Int64) throws {
+        try add(0, to: limit, at: now)
+    }
+
+    private func add(_ count: Int64, to limit: AttemptLimit, at now: Int64) throws {
+        try post("DELETE FROM attempts WHERE id = \(limit.id) AND expires_at <= \(now)")
         try run(
             """
-            INSERT INTO attempts (id, total, expires_at) VALUES (\(limit.id), 1, \(now + limit.window))
-            ON CONFLICT (id) DO UPDATE SET total = attempts.total + 1
+            INSERT INTO attempts (id, total, expires_at) VALUES (\(limit.id), \(count), \(now + limit.window))
+            ON CONFLICT (id) DO UPDATE SET total = attempts.total + excluded.total
             """)
     }
 }

@@ -61,6 +61,7 @@ struct DeviceVerification: Flow {
             try transaction.insert(request.audit(.userCodeRefused, user: userID))
             return nil
         }
+        try transaction.takeTurn(under: limit, at: request.now)
         if let isAllowed, !isAllowed || asked.isRecentEnough(signedIn.session.authentication, at: request.now) {
             code.state = isAllowed ? .approved : .denied
             code.authentication = isAllowed ? signedIn.session.authentication : nil
