@@ -41,9 +41,9 @@ struct EnclaveBiometricsTests {
     @Test func onlyAChangeThatComesWithAnUpdateIsLeftToTheEnclave() async throws {
         let cases: [(story: String, launches: [Launch], expected: [UInt8])] = [
             ("a new finger", [(17, 1, nil), (17, 2, nil)], [1, 2]),
-            ("an update", [(17, 1, nil), (18, 2, nil), (18, 2, .failed), (18, 2, nil)], [1, 1, 1, 1]),
-            ("both at once", [(17, 1, nil), (18, 2, .failed), (18, 2, nil)], [1, 1, 2]),
-            ("a closed prompt", [(17, 1, nil), (18, 2, .cancelled), (18, 2, .failed), (18, 2, nil)], [1, 1, 1, 2]),
+            ("an update", [(17, 1, nil), (18, 2, nil), (18, 2, nil)], [1, 1, 1]),
+            ("an update and an error", [(17, 1, nil), (18, 2, .failed), (18, 2, nil)], [1, 1, 1]),
+            ("an update, then a new finger", [(17, 1, nil), (18, 2, nil), (18, 3, nil)], [1, 1, 3]),
             ("a new finger after an update", [(17, 1, nil), (18, 1, nil), (18, 2, nil)], [1, 1, 2]),
         ]
         for (story, launches, expected) in cases { #expect(try await reported(launches) == expected, "\(story)") }

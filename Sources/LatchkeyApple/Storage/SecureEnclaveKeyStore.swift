@@ -19,17 +19,38 @@
             public static let biometricsOrPasscode = Unlock(flags: .userPresence, policy: .deviceOwnerAuthentication)
         }
 
-        private struct Key: SigningKey {
+        private struct Key: PerishableKey {
             let publicKey: PublicKey
             let handle: Data
+            let unlock: Unlock
             let context: @Sendable () -> UserCheck
 
             func signature(of message: [UInt8]) async throws -> [UInt8] {
+                try await Self.sign(message, under: context()) { handle }
+            }
+
+            /// No error code proves a key dead: a phone that has just locked gives the same. So the key must fail
+            /// twice, and after each failure a new key with the same rules must sign under the same check.
+            func signatureUnlessDead(of message: [UInt8]) async throws -> [UInt8]? {
+                let check = context()
+                for _ in 0..<2 {
+                    do {
+                        return try await Self.sign(message, under: check) { handle }
+                    } catch let error as DeviceError where [.failed, .notRecognised].contains(error.code) {
+                        _ = try await Self.sign(Random.bytes(32), under: check) { try generate(unlock).handle }
+                    }
+                }
+                return nil
+            }
+
+            private static func sign(
+                _ message: [UInt8], under check: UserCheck, with handle: @escaping @Sendable () throws -> Data
+            ) async throws -> [UInt8] {
                 // Signing blocks while the system's prompt is up, so each signature has a queue of its own.
-                try await context().run("sign") { check in
+                try await check.run("sign") { check in
                     try await DeviceQueue().run {
                         let key = try SecureEnclave.P256.Signing.PrivateKey(
-                            dataRepresentation: handle, authenticationContext: check.context)
+                            dataRepresentation: handle(), authenticationContext: check.context)
                         return Array(try key.signature(for: message).derRepresentation)
                     }
                 }
@@ -97,7 +118,7 @@
         private func key(in item: JSON.Object) throws -> Key {
             try Key(
                 publicKey: PublicKey(spki: item.require("public_key", .bytes)),
-                handle: Data(item.require("handle", .bytes)), context: context)
+                handle: Data(item.require("handle", .bytes)), unlock: unlock, context: context)
         }
 
         /// A backup that is restored to the same device, once erased, brings back handles whose keys are gone.

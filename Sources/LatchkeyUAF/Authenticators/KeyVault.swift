@@ -111,8 +111,12 @@ struct KeyVault: Sendable {
             adding: [
                 TLV(UAFTag.nonce, Random.bytes(32)), TLV(UAFTag.transactionHash, transaction?.content.sha256 ?? []),
             ])
-        let signature = try await TLV(UAFTag.signature, key.signature(of: data.encoded))
-        return try UAFAssertionEnvelope(assertion: TLV(UAFTag.authentication, children: [data, signature]).encoded)
+        do {
+            let signature = try await TLV(UAFTag.signature, key.signature(of: data.encoded))
+            return try UAFAssertionEnvelope(assertion: TLV(UAFTag.authentication, children: [data, signature]).encoded)
+        } catch let error as UAFError where error.code == .keyDisappearedPermanently {
+            try await giveUp(index, in: &ring, because: error.reason)
+        }
     }
 
     func giveUp(_ index: Int, in ring: inout Keyring, because reason: String) async throws -> Never {
