@@ -62,8 +62,10 @@ struct DeviceAPI: Flow {
     {
         let id = request[pathValue: "id"]
         let isKnown =
-            try userID.map { try transaction.tiedAt(deviceID: id, userID: $0) != nil }
-            ?? (transaction.device(id: id) != nil)
+            try userID.map { user in
+                try transaction.tiedAt(deviceID: id, userID: user) != nil
+                    || transaction.recoveryCodeHolders(madeOn: id).contains { $0.isSameBytes(as: user) }
+            } ?? (transaction.device(id: id) != nil)
         guard isKnown else { throw Self.notFound }
         try transaction.revoke(deviceID: id, for: userID, by: reason, at: request.now, request: request)
     }

@@ -24,9 +24,18 @@ extension Transaction {
     func revoke(deviceID id: String, for userID: String?, by reason: RevocationReason, at now: Int64, request: Request?)
         throws
     {
-        guard try isLive(deviceID: id) else { return }
-        let users = try revokeDevice(id: id, userID: userID, at: now)
-        try deleteSessions(deviceID: id, userID: userID)
+        // Codes can outlive the device, so they go even if it has ended already: a thief can make it retire itself.
+        let holders =
+            try reason.voidsRecoveryCodes
+            ? recoveryCodeHolders(madeOn: id).filter { $0.isSameBytes(as: userID ?? $0) } : []
+        for user in holders { try voidRecoveryCodes(userID: user, madeOn: id) }
+        let wasLive = try isLive(deviceID: id)
+        var users: [String] = []
+        if wasLive {
+            users = try revokeDevice(id: id, userID: userID, at: now)
+            try deleteSessions(deviceID: id, userID: userID)
+        }
+        users += holders.filter { !users.contains($0) }
         let details = JSON.Object(["device_id": id, "by": reason.rawValue])
         func record(for user: String?) throws {
             try insert(
@@ -34,11 +43,8 @@ extension Transaction {
                     time: now, event: AuditEvent.deviceRevoked.name, userID: user, clientID: nil,
                     address: request?.address, details: details.merging(request?.auditDetails ?? JSON.Object())))
         }
-        for user in users {
-            if reason.voidsRecoveryCodes { try voidRecoveryCodes(userID: user, madeOn: id) }
-            try record(for: user)
-        }
-        if users.isEmpty, userID == nil { try record(for: nil) }
+        for user in users { try record(for: user) }
+        if wasLive, users.isEmpty, userID == nil { try record(for: nil) }
     }
 
     /// Ties an attested caller's device to the user who has signed in on it.

@@ -8,6 +8,13 @@ extension Transaction {
         }
     }
 
+    /// The users who have codes that were made on this device, whether or not it is still theirs.
+    package func recoveryCodeHolders(madeOn deviceID: String) throws -> [String] {
+        try connection.query(
+            "SELECT DISTINCT user_id FROM recovery_codes WHERE device_id = \(deviceID) ORDER BY user_id"
+        ).map { try $0["user_id"] }
+    }
+
     /// Removes the user's codes if they were made on this device, with the invitations that such codes have bought.
     package func voidRecoveryCodes(userID: String, madeOn deviceID: String) throws {
         guard try run("DELETE FROM recovery_codes WHERE user_id = \(userID) AND device_id = \(deviceID)") else {
