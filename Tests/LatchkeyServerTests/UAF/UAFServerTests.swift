@@ -153,6 +153,15 @@ struct UAFServerTests {
         #expect(try UnverifiedJWT(token?.string ?? "").unverifiedClaims["cnf"]?["jkt"]?.string == proof.thumbprint)
     }
 
+    @Test func aRequestHasOnlyTheVersionsThatTheSettingNames() async throws {
+        let phone = try await UAFPhone(TestServer(#""uaf": {"versions": ["1.1"]}"#))
+        try await phone.enrol()
+        let request = try await phone.ask()
+        let versions = try JSON(parsing: request.utf8).array?.map { $0["header"]?["upv"]?.jsonText ?? "" }
+        let status = try await phone.status(of: phone.answer(request))
+        #expect(versions == [#"{"major":1,"minor":1}"#] && status == 1200)
+    }
+
     @Test func aBrokenDatabaseIsTheServersFault() async throws {
         let phone = try await UAFPhone(TestServer())
         try await phone.enrol()
