@@ -251,7 +251,8 @@ async function invite(user, path, withCode) {
   const withdraw = button("Cancel unused invitations", cancelAll, "button.danger");
   const code = withCode ? [make("p", {}, "Give them this code in another way than the link, such as by phone."), make("p.code", { id: "code" }, invitation.code)] : [];
   const text = `Whoever opens this${withCode ? " and has the code" : ""} can add a passkey to the account. It works once, until ${when(invitation.expires_at, true)}.`;
-  await ask({ title: `Invite “${user.username}”`, text, yes: "Done", no: "", body: [qrCode(invitation.qr), link, copy, ...code, withdraw] });
+  // The code is never shown again, so it comes first, where a short window cannot hide it.
+  await ask({ title: `Invite “${user.username}”`, text, yes: "Done", no: "", body: [...code, qrCode(invitation.qr), link, copy, withdraw] });
 }
 
 /**
