@@ -19,9 +19,14 @@ mkdir -p "$work"
 options="exitcode=0:log_exe_name=1:log_path=$reports/report:print_suppressions=0:suppressions=$PWD/Tests/$kind.supp"
 case $kind in
 races) environment="TSAN_OPTIONS='$options'" ;;
-leaks) environment="LSAN_OPTIONS='$options' LD_PRELOAD=\"$(gcc -print-file-name=liblsan.so) \${LD_PRELOAD:-}\"" ;;
+leaks)
+    # OpenSSL's exit handler would orphan what it keeps for each living thread. The binary turns it off itself.
+    gcc -shared -fPIC -o "$work/keep.so" -x c - -lcrypto <<<'#include <openssl/crypto.h>
+        __attribute__((constructor)) static void keep(void) { OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL); }'
+    environment="LSAN_OPTIONS='$options' LD_PRELOAD=\"$(gcc -print-file-name=liblsan.so) $work/keep.so \${LD_PRELOAD:-}\""
+    ;;
 esac
-for program in latchkey LatchkeyPackageTests.xctest; do
+for program in latchkey UAFHost LatchkeyPackageTests.xctest; do
     printf '#!/bin/sh\n%s exec "%s" "$@"\n' "$environment" "$products/$program" >"$work/$program"
     chmod +x "$work/$program"
 done
@@ -33,7 +38,7 @@ Scripts/postgres.sh "${tests[@]}" --filter 'LatchkeyStoreTests|LatchkeyServerTes
 LATCHKEY_BINARY=$work/latchkey .build/venv/bin/pytest --numprocesses 2 --dist loadfile "$@" || status=1
 
 # The programs that a test starts inherit the sanitizer, and are not ours.
-if grep --no-filename --recursive --include 'report.[Ll]atchkey*' '^SUMMARY' "$reports" | sort | uniq -c; then
+if grep --no-filename --recursive --include "report.[Ll]atchkey*" --include "report.UAFHost*" '^SUMMARY' "$reports" | sort | uniq -c; then
     echo "The reports are in $reports" >&2
     exit 1
 fi

@@ -28,7 +28,7 @@ struct AuthorizedRequestTests {
     @Test func aServerThatAlwaysWantsANewNonceIsAskedTwice() async throws {
         fake.tampering.metadata = FakeProvider.dpop
         let account = try await fake.signIn()
-        fake.tampering.reply = { [state = fake.state] _, response in
+        fake.tampering.reply = { [unowned state = fake.state] _, response in
             state.withLock { $0.dpopNonce += "x" }
             return response
         }
