@@ -58,12 +58,13 @@ class Run:
             self.report.load("Refresh, 8 connections", ours)
             self.report.load("Glewlwyd's refresh, 8 connections", theirs)
             self.report.at_least("Refreshes a second ÷ Glewlwyd's", ours["per_second"] / theirs["per_second"], 10)
-        self.at_scale("SQLite", peak, None)
+            self.at_scale("SQLite", server, None)
 
     def postgres(self) -> None:
         database = new_postgres_database()
         with self.stage.server(self.few, database) as server:
-            peak = self.beside_floor("passkey", server, "Passkey sign-in on PostgreSQL", 6)
+            self.beside_floor("passkey", server, "Passkey sign-in on PostgreSQL", 6)
+            self.at_scale("PostgreSQL", server, new_postgres_database())
             port = urlparse(database).port or 5432
             with peers.relay(port) as relay:
                 server.settings["database"] = database.replace(f":{port}/", f":{relay.port}/")
@@ -74,16 +75,15 @@ class Run:
                     "Round trips to PostgreSQL for a sign-in", round((relay.round_trips - before) / count), 4
                 )
                 server.stop()
-        self.at_scale("PostgreSQL", peak, new_postgres_database())
 
-    def at_scale(self, engine: str, small: JSON, database: str | None) -> None:
+    def at_scale(self, engine: str, small: Server, database: str | None) -> None:
         with self.stage.server(self.many, database) as server:
-            large = self.stage.load("passkey", server)
-            self.report.load(f"Passkey sign-in on {engine}, {self.many:,} users", large)
+            self.report.load(f"Passkey sign-in on {engine}, {self.many:,} users", self.stage.load("passkey", server))
+            # In turns, so that a slow minute of the machine falls on both alike.
+            turn = int(self.stage.seconds * 1000 / 2)
+            rates = [self.stage.load("passkey", each, milliseconds=turn)["per_second"] for each in [server, small] * 3]
             self.report.at_least(
-                f"{engine}: throughput with {self.many:,} users ÷ {self.few:,}",
-                large["per_second"] / small["per_second"],
-                0.8,
+                f"{engine}: throughput with {self.many:,} users ÷ {self.few:,}", sum(rates[::2]) / sum(rates[1::2]), 0.8
             )
             slowest = 0.0
             for query in ["prefix=user5", "after=user9", "username=user7", "prefix=nobody"]:
