@@ -35,6 +35,21 @@ import Testing
         #expect(error?.code == .unavailable && runs.withLock { $0 } == 1)
     }
 
+    @Test func workThatHadToWaitIsNotHeldOnceItIsDone() async throws {
+        final class Held: Sendable {}
+        struct Watch: Sendable { weak var held: Held? }
+        let database = try PostgresDatabase(url: #require(Engine.postgresURL), connections: 1)
+        let watches = try await atOnce(20) { _ in
+            let held = Held()
+            _ = try await database.read { _ in held }
+            return Watch(held: held)
+        }
+        // The one queue has let go of all earlier work by the time it runs this.
+        try await database.read { _ in }
+        #expect(watches.allSatisfy { $0.held == nil })
+        await database.close()
+    }
+
     @Test func aSwallowedFailureIsNeverAcknowledged() async throws {
         let store = try await Store(.postgres)
         let error = try await fault {

@@ -11,7 +11,7 @@ final class PostgresPool: Sendable {
     private struct State {
         /// The last one returned is lent first, so a quiet node opens few connections.
         var idle: [Slot]
-        var waiting: ArraySlice<@Sendable (Slot) -> Void> = []
+        var waiting: [@Sendable (Slot) -> Void] = []
         var isClosed = false
         var outage: (error: StoreError, until: ContinuousClock.Instant)?
     }
@@ -83,7 +83,8 @@ final class PostgresPool: Sendable {
 
     private func giveBack(_ slot: Slot) {
         state.withLock { state in
-            guard let work = state.waiting.popFirst() else { return state.idle.append(slot) }
+            guard !state.waiting.isEmpty else { return state.idle.append(slot) }
+            let work = state.waiting.removeFirst()
             slot.queue.async { work(slot) }
         }
     }
