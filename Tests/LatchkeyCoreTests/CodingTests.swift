@@ -157,3 +157,17 @@ import Testing
         #expect([request.path, request.query, request.headers["X"]] == ["/%c3%a9", "%c3%a9", "%c3%a9"])
     }
 }
+
+@Suite struct FirstResultTests {
+    /// The work may be a signature's verification.
+    @Test func eachElementIsTriedOnceAndNoneAfterTheFirstResult() {
+        var tried: [Int] = []
+        let result = [1, 2, 3, 4].firstResult { number in
+            tried.append(number)
+            return number.isMultiple(of: 2) ? number * 10 : nil
+        }
+        #expect(result == 20)
+        #expect(tried == [1, 2])
+        #expect(["a", "b"].firstResult { Int($0) } == nil)
+    }
+}

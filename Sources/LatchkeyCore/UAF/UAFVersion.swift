@@ -33,6 +33,6 @@ extension UAFVersion: JSONRepresentable {
                 throw MalformedInput("the UAF message has two elements of version \(version)")
             }
         }
-        return known.sorted(by: >).lazy.compactMap { byVersion[$0] }.first
+        return known.sorted(by: >).firstResult { byVersion[$0] }
     }
 }

@@ -41,7 +41,7 @@ package struct UnverifiedJWT: Sendable {
     }
 
     package func claims(signedByOneOf keys: JWKSet) -> JSON.Object? {
-        keys.entries(for: algorithm, id: keyID).lazy.compactMap { claims(signedBy: $0.key) }.first
+        keys.entries(for: algorithm, id: keyID).firstResult { claims(signedBy: $0.key) }
     }
 }
 

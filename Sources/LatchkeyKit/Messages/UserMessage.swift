@@ -28,7 +28,7 @@ public struct UserMessage: RawRepresentable, Sendable, Hashable {
             let parts = language.asciiLowercased.replacing("_", with: "-").split(atByte: "-")
             return parts.indices.reversed().map { parts[...$0].joined(separator: "-") }
         }
-        return tags.lazy.compactMap { translations[$0]?[self] ?? Self.tables[$0]?[self] }.first ?? rawValue
+        return tags.firstResult { translations[$0]?[self] ?? Self.tables[$0]?[self] } ?? rawValue
     }
 
     static let tables = ["en": english, "de": german]

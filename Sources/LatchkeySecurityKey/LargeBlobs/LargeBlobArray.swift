@@ -26,7 +26,7 @@ package struct LargeBlobArray: Sendable {
     }
 
     func blob(for key: [UInt8]) throws -> [UInt8]? {
-        guard let found = entries.lazy.compactMap({ Self.open($0, key: key) }).first else { return nil }
+        guard let found = entries.firstResult(of: { Self.open($0, key: key) }) else { return nil }
         guard let blob = RawDeflate.inflate(found.compressed, size: found.size) else {
             throw MalformedInput("the large blob does not inflate to its stated size, or that is over 1 MiB")
         }

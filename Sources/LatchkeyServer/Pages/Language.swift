@@ -50,7 +50,7 @@ struct Languages: Sendable {
             return (tag: parts.first ?? "", weight: parts.count == 2 ? Double(parts[1].dropFirst(2)) ?? 0 : 1)
         }
         let tags = asked + weighted.filter { $0.weight > 0 }.sorted { $0.weight > $1.weight }.map(\.tag)
-        return tags.lazy.map(\.asciiLowercased).compactMap { all[$0] ?? all[$0.split(atByte: "-").first ?? ""] }.first
+        return tags.map(\.asciiLowercased).firstResult { all[$0] ?? all[$0.split(atByte: "-").first ?? ""] }
             ?? .english
     }
 

@@ -28,7 +28,7 @@ public struct AuthenticatorMetadata: Sendable {
 
     /// The model's name as its maker gives it. The common passkey providers are known without any metadata.
     public func modelName(aaguid: UUID) -> String? {
-        entries(aaguid: aaguid).lazy.compactMap(\.name).first ?? Self.passkeyProviders[aaguid.uuidString.lowercased()]
+        entries(aaguid: aaguid).firstResult(of: \.name) ?? Self.passkeyProviders[aaguid.uuidString.lowercased()]
     }
 
     /// The models of both. Where both know a model, the roots and the status reports of each count.

@@ -49,7 +49,7 @@ public struct AuthenticatorPolicy: Sendable {
             isTrusted = isTrusted || isUnderOwnRoot || !vouched.isEmpty
         }
         let chain = certified.flatMap(\.certificates)
-        if refusesCompromisedModels, let status = claimedModels.lazy.compactMap({ $0.compromise(of: chain) }).first {
+        if refusesCompromisedModels, let status = claimedModels.firstResult(of: { $0.compromise(of: chain) }) {
             throw VerificationError(.modelCompromised, "the metadata reports \(status) for this authenticator")
         }
         try check(
@@ -66,7 +66,7 @@ public struct AuthenticatorPolicy: Sendable {
             "the credential can be synced to other devices")
         let trust: AttestationTrust =
             isTrusted ? .trusted : paths.isEmpty ? .absent : certified.isEmpty ? .selfSigned : .untrusted
-        let name = (isTrusted ? vouchedModels : claimedModels).lazy.compactMap(\.name).first
+        let name = (isTrusted ? vouchedModels : claimedModels).firstResult(of: \.name)
         let isClaimUsable = !isTrusted || provenAAGUIDs.contains(object.aaguid)
         // SafetyNet vouches for a device and says nothing of where the key is, and a compound statement may hold it.
         let isHardware =

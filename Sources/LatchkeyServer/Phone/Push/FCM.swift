@@ -27,7 +27,7 @@ struct FCM: PushGateway {
         let response = try await account.send(
             .post(url, json: JSON.Object(["message": message])), by: transport, at: now)
         let details = (try? JSON(parsing: response.body))?["error"]?["details"]?.array ?? []
-        let code = details.lazy.compactMap { $0["errorCode"]?.string }.first
+        let code = details.firstResult { $0["errorCode"]?.string }
         let faultyFields = details.flatMap { $0["fieldViolations"]?.array ?? [] }.map { $0["field"]?.string }
         switch (response.status, code) {
         case (404, "UNREGISTERED"): return .deadAddress("UNREGISTERED")
