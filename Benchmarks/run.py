@@ -46,7 +46,8 @@ class Run:
 
     def sqlite(self) -> None:
         with self.stage.server(self.few) as server:
-            self.report.at_most("Resident memory, idle (MiB)", resident_mib(server.process.pid), 30)
+            files = f"{resident_mib(server.process.pid, 'RssFile'):.0f} of them mapped files"
+            self.report.at_most("Resident memory, idle (MiB)", resident_mib(server.process.pid), 30, files)
             peak = self.beside_floor("passkey", server, TITLES["passkey"], 4)
             self.report.at_most("Resident memory, under load (MiB)", resident_mib(server.process.pid, "VmHWM"), 80)
             half = self.stage.load("passkey", server, rate=max(1, int(peak["per_second"] / 2)))
