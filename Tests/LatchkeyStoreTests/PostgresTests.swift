@@ -117,4 +117,11 @@ struct PostgresAddressTests {
     @Test(arguments: ["PGHOST", "PGHOSTADDR", "PGSERVICE"]) func soMustOneThatAVariableNames(variable: String) throws {
         #expect(try PostgresAddress(url: "postgresql:///x").isExposed(environment: [variable: "192.0.2.1"]))
     }
+
+    @Test(arguments: [["PGHOST": "localhost"], ["PGHOST": "db", "PGSSLMODE": "verify-full"]])
+    func aServiceOverridesVariablesThatWouldReassure(environment: [String: String]) throws {
+        let urls = ["postgresql:///x", "postgresql:///x?service=s", "postgresql:///x?service=s&sslmode=verify-full"]
+        #expect(
+            try urls.map { try PostgresAddress(url: $0).isExposed(environment: environment) } == [false, true, false])
+    }
 }

@@ -37,11 +37,14 @@ package struct PostgresAddress: Sendable {
 
     /// Whether the connection leaves the machine without proof of who is at the other end.
     package func isExposed(environment: [String: String]) -> Bool {
-        let named = options["hostaddr"] ?? environment["PGHOSTADDR"] ?? options["host"] ?? environment["PGHOST"]
-        // A service's file may name any host.
-        let hosts = named?.split(atByte: ",") ?? [options["service"] ?? environment["PGSERVICE"] == nil ? "/" : ""]
-        let isLocal = hosts.allSatisfy { $0.hasPrefix("/") || ["localhost", "127.0.0.1", "::1"].contains($0) }
-        return !isLocal && !(options["sslmode"] ?? environment["PGSSLMODE"] ?? "").hasPrefix("verify-")
+        // A service's file may say anything, and it overrides the environment.
+        let hasService = options["service"] ?? environment["PGSERVICE"] != nil
+        let inherited = hasService ? ["PGHOSTADDR": "unknown"] : environment
+        let named = options["hostaddr"] ?? inherited["PGHOSTADDR"] ?? options["host"] ?? inherited["PGHOST"] ?? "/"
+        let isLocal = named.split(atByte: ",").allSatisfy {
+            $0.hasPrefix("/") || ["localhost", "127.0.0.1", "::1"].contains($0)
+        }
+        return !isLocal && !(options["sslmode"] ?? inherited["PGSSLMODE"] ?? "").hasPrefix("verify-")
     }
 
     private var hosts: [String] { (options["hostaddr"] ?? options["host"] ?? "").split(atByte: ",") }
