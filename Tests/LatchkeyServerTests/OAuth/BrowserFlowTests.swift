@@ -32,6 +32,20 @@ import Testing
         try await browser.submit(browser.open("/device"), ["user_code": code])
     }
 
+    /// A browser lets a sibling domain set these, since their names do not start with `__Host-`.
+    @Test(arguments: ["=", "\u{85}", "\u{A0}", "\u{2000}", "\u{FEFF}"])
+    func aCookieWithAnythingBeforeItsNameIsNotOurs(prefix: String) async throws {
+        let server = try await TestServer()
+        let browser = TestBrowser(server)
+        try await browser.signIn(server.enrol("mallory"))
+        let cookie = try #require(browser.headers["Cookie"])
+        let replies = await [
+            server.get("/account/api/devices", headers: ["Cookie": "a=b; " + cookie]),
+            server.get("/account/api/devices", headers: ["Cookie": "a=b; " + prefix + cookie]),
+        ]
+        #expect(replies.map(\.status) == [200, 401])
+    }
+
     @Test func consentCannotBeForged() async throws {
         let page = await browser.authorize()
         let form = page.hiddenFields.with(["decision": "allow"])
