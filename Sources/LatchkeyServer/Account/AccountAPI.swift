@@ -123,7 +123,7 @@ struct AccountAPI: Flow {
         let codes = (0..<8).map { _ in TypedCode.recovery.generate() }
         try transaction.replaceRecoveryCodes(
             userID: holder.user.id, hashes: codes.map { TypedCode.recovery.hash($0, tagger: services.tagger) },
-            deviceID: holder.bearer?.grant.deviceID ?? holder.authentication.deviceID)
+            deviceID: holder.deviceID(in: transaction))
         try transaction.insert(request.audit(.recoveryCodesMade, user: holder.user.id))
         return .json(JSON.Object(["codes": codes]), status: 201)
     }

@@ -25,6 +25,14 @@ struct AccountHolder: Sendable {
 
     var bearer: OwnAccessTokens.Bearer? { if case .grant(let bearer) = means { bearer } else { nil } }
 
+    /// The device that the user is acting on, if it is known.
+    func deviceID(in transaction: Transaction) throws -> String? {
+        switch means {
+        case .grant(let bearer): bearer.grant.deviceID ?? authentication.deviceID
+        case .session(let id): try authentication.deviceID ?? transaction.deviceID(sessionID: id, userID: user.id)
+        }
+    }
+
     /// A change needs a sign-in of the last five minutes, on this device.
     func requireRecentSignIn(at now: Int64) throws {
         guard authentication.strength > .crossDevice, now - authentication.time <= Lifetimes.recentSignIn else {

@@ -33,7 +33,8 @@ extension Transaction {
         var users: [String] = []
         if wasLive {
             users = try revokeDevice(id: id, userID: userID, at: now)
-            try deleteSessions(deviceID: id, userID: userID)
+            // Its browser may be signed in as someone who never used the app, and nobody could reach that later.
+            try deleteSessions(deviceID: id, userID: isLive(deviceID: id) ? userID : nil)
         }
         users += holders.filter { !users.contains($0) }
         let details = JSON.Object(["device_id": id, "by": reason.rawValue])

@@ -59,6 +59,19 @@ extension Transaction {
         return true
     }
 
+    /// A live device whose browser holds the sign-in. Each app on a phone is a device, so one that the user can revoke
+    /// comes first.
+    package func deviceID(sessionID: String, userID: String) throws -> String? {
+        try connection.query(
+            """
+            SELECT devices.id FROM device_sessions JOIN devices ON devices.id = device_sessions.device_id
+                LEFT JOIN device_users ON device_users.device_id = devices.id AND user_id = \(userID)
+            WHERE session_id = \(sessionID) AND devices.revoked_at IS NULL
+            ORDER BY COALESCE(active, 0) DESC, last_seen_at DESC, devices.id LIMIT 1
+            """
+        ).first.map { try $0["id"] }
+    }
+
     /// Ends the sign-ins in a device's browser: one user's, or with nil everyone's.
     package func deleteSessions(deviceID: String, userID: String?) throws {
         let owned: SQL = userID == nil ? "" : "AND user_id = \(userID)"

@@ -92,6 +92,33 @@ struct DeviceTests {
         #expect(replies.map(\.status) == [200, 204, 401])
     }
 
+    @Test func aDeviceThatEndsWithItsLastUserEndsAnyonesSignInInItsBrowser() async throws {
+        let app = try await Provider().install()
+        let (server, browser) = (app.server, TestBrowser(app.server))
+        let (ada, bob) = try await (server.enrol("ada"), server.enrol("bob"))
+        let id = try await app.redeem(browser.complete(ada, ["client_id": "bank"]).code()).deviceID()
+        try await browser.signIn(bob)
+        let path = "/account/api/devices"
+        let replies = await [
+            browser.open(path), server.admin("DELETE", "/devices/\(id)?user_id=\(ada.id)"), browser.open(path),
+        ]
+        #expect(replies.map(\.status) == [200, 204, 401])
+    }
+
+    @Test(arguments: [true, false])
+    func codesMadeInADevicesBrowserGoWithTheDevice(isItsBrowser: Bool) async throws {
+        let app = try await Provider().install()
+        let (server, own) = (app.server, TestBrowser(app.server))
+        let ada = try await server.enrol("ada")
+        let id = try await app.redeem(own.complete(ada, ["client_id": "bank"]).code()).deviceID()
+        let browser = isItsBrowser ? own : TestBrowser(server)
+        try await browser.signIn(ada)
+        #expect(await browser.send(.post("/account/api/recovery-codes", json: JSON.Object())).status == 201)
+        #expect(await server.admin("DELETE", "/devices/\(id)?user_id=\(ada.id)").status == 204)
+        let left = try await server.database.read { [user = ada.id] in try $0.recoveryCodeCount(userID: user) }
+        #expect(left == (isItsBrowser ? 0 : 8))
+    }
+
     @Test func onlyAUsersDeviceLeavesLastingAuditRecords() async throws {
         var app = try await Provider().install()
         let server = app.server
