@@ -35,9 +35,6 @@ import Testing
     /// A browser lets a sibling domain set these, since their names do not start with `__Host-`.
     @Test(arguments: ["=", "\u{85}", "\u{A0}", "\u{2000}", "\u{FEFF}"])
     func aCookieWithAnythingBeforeItsNameIsNotOurs(prefix: String) async throws {
-        let server = try await TestServer()
-        let browser = TestBrowser(server)
-        try await browser.signIn(server.enrol("mallory"))
         let cookie = try #require(browser.headers["Cookie"])
         let replies = await [
             server.get("/account/api/devices", headers: ["Cookie": "a=b; " + cookie]),
