@@ -85,6 +85,18 @@ import Testing
     func refusesBrokenInput(hex: String) {
         #expect(throws: MalformedInput.self) { try CBOR(decoding: [UInt8](hex: hex)) }
     }
+
+    @Test func aKeyMayBeAnIntegerTextOrBytes() throws {
+        let map: CBOR = [1: 0, -1: 1, .bytes([7]): 2, "a": 3]
+        #expect(try CBOR(decoding: [UInt8](hex: "a401002001410702616103")) == map)
+    }
+
+    /// Nothing follows the key's first byte, so a decoder that read the key would say that the input ends too early.
+    @Test(arguments: ["81", "a1", "9f", "bf", "c0", "f4", "f6", "fb"], ["a1", "a20100", "81a101a1"])
+    func anyOtherKeyIsRefusedUnread(keyHead: String, before: String) {
+        let error = #expect(throws: MalformedInput.self) { try CBOR(decoding: [UInt8](hex: before + keyHead)) }
+        #expect(error?.reason == "a CBOR map key must be an integer, text or bytes")
+    }
 }
 
 @Suite struct DERTests {

@@ -15,6 +15,16 @@ extension CBOR {
         self = try Self.item(from: &reader, depth: 0)
     }
 
+    /// Reads a key of the kinds that CTAP, WebAuthn and COSE use. Any other is refused unread, since a key that holds
+    /// maps would be hashed again at each of its levels.
+    package static func mapKey(from reader: inout ByteReader) throws -> CBOR {
+        // Major types 0 to 3 are the integers, bytes and text.
+        if let head = reader.next, head >> 5 > 3 {
+            throw MalformedInput("a CBOR map key must be an integer, text or bytes")
+        }
+        return try CBOR(from: &reader)
+    }
+
     private static func item(from reader: inout ByteReader, depth: Int) throws -> CBOR {
         guard depth <= maximumDepth else { throw MalformedInput("the CBOR is nested over \(maximumDepth) levels deep") }
         let start = reader.offset
@@ -39,7 +49,7 @@ extension CBOR {
         case 5:
             var entries: [CBOR: CBOR] = [:]
             for _ in 0..<argument {
-                let key = try item(from: &reader, depth: depth + 1)
+                let key = try mapKey(from: &reader)
                 guard entries.updateValue(try item(from: &reader, depth: depth + 1), forKey: key) == nil else {
                     throw MalformedInput("a CBOR map has the same key twice")
                 }

@@ -13,14 +13,30 @@ extension CBOR {
     private static func openEnded(from reader: inout ByteReader, levelsLeft: Int) throws -> CBOR {
         guard levelsLeft > 0, reader.next == openArray || reader.next == openMap else { return try CBOR(from: &reader) }
         let isMap = try reader.byte() == openMap
-        var items: [CBOR] = []
-        while reader.next != end { items.append(try openEnded(from: &reader, levelsLeft: levelsLeft - 1)) }
+        let value =
+            isMap
+            ? try entries(from: &reader, levelsLeft: levelsLeft - 1)
+            : try items(from: &reader, levelsLeft: levelsLeft - 1)
         _ = try reader.byte()
-        guard isMap else { return .array(items) }
-        let pairs = stride(from: 1, to: items.count, by: 2).map { (items[$0 - 1], items[$0]) }
-        let entries = Dictionary(pairs) { first, _ in first }
-        guard entries.count * 2 == items.count else {
-            throw MalformedInput("a CBOR map repeats a key or lacks a value")
+        return value
+    }
+
+    private static func items(from reader: inout ByteReader, levelsLeft: Int) throws -> CBOR {
+        var items: [CBOR] = []
+        while reader.next != end {
+            items.append(try openEnded(from: &reader, levelsLeft: levelsLeft))
+        }
+        return .array(items)
+    }
+
+    private static func entries(from reader: inout ByteReader, levelsLeft: Int) throws -> CBOR {
+        var entries: [CBOR: CBOR] = [:]
+        while reader.next != end {
+            let key = try mapKey(from: &reader)
+            guard reader.next != end, entries[key] == nil else {
+                throw MalformedInput("a CBOR map repeats a key or lacks a value")
+            }
+            entries[key] = try openEnded(from: &reader, levelsLeft: levelsLeft)
         }
         return .map(entries)
     }

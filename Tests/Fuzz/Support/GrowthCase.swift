@@ -82,6 +82,7 @@ extension GrowthCase {
         Self("CBOR nesting", refused: true, { [UInt8](repeating: 0x81, count: 25 * $0) }) {
             _ = try CBOR(decoding: $0)
         },
+        Self("CBOR maps as keys", refused: true, mapsAsKeys) { _ = try CBOR(decoding: $0) },
         Self("Form fields", refused: true, { list($0, "&") { "field\($0)=1" }.bytes }) { _ = try Form(parsing: $0) },
         Self("URI length", refused: true, { ("a:" + repeated("a", 25 * $0)).bytes }) { _ = try URI($0.asText) },
         Self("Combining marks in JSON", refused: true, { "{\"\(marks($0))\":1}".bytes }) { _ = try JSON(parsing: $0) },
@@ -101,6 +102,13 @@ extension GrowthCase {
 
     private static func object(_ count: Int, _ value: String, _ start: String = "") -> String {
         "{" + start + list(count) { "\"m\($0)\":" + value } + "}"
+    }
+
+    /// A large map, as the key of a map that is the key of another, and so on.
+    @Sendable private static func mapsAsKeys(entryCount: Int) -> [UInt8] {
+        let innermost = CBOR.map((0..<Int64(entryCount)).reduce(into: [:]) { $0[.integer($1)] = 0 })
+        let levels = CBOR.maximumDepth - 1
+        return [UInt8](repeating: 0xA1, count: levels) + innermost.encoded + [UInt8](repeating: 0, count: levels)
     }
 
     /// Out of order, so that normalising has to sort them.

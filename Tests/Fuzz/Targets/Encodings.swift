@@ -16,11 +16,12 @@ extension FuzzTarget {
 
     static let cbor = Self("cbor") {
         let items = CBOR.array([.null, .bool(true), .integer(.min), .other([0xF9, 0x3C, 0]), .bytes([1, 2])])
-        return [([1: items, "é": [-1: 70000]] as CBOR).encoded, [0xBF, 1, 0x9F, 2, 0xFF, 0xFF]]
+        return [([1: items, "é": [.bytes([3]): -70000]] as CBOR).encoded, [0xBF, 1, 0x9F, 2, 0xFF, 0xFF]]
     } published: {
         try Published.values(["cbor"], in: ["ctap"]).compactMap { try? [UInt8](hex: $0.string ?? "") }
     } check: { input in
         let openEnded = try accepted { try CBOR(decodingOpenEnded: input) }
+        try hold(openEnded?.hasOnlyPlainKeys != false, "each key is an integer, text or bytes")
         guard let value = try accepted({ try CBOR(decoding: input) }) else { return openEnded != nil }
         try hold(openEnded == value, "the reader of open ends agrees")
         try hold(CBOR(decoding: value.encoded) == value, "what is written is read back")
@@ -128,5 +129,19 @@ extension FuzzTarget {
         try hold(text.isStreamSafe && !text.utf8.contains { $0 == 0 || $0 == 0x0D }, "a text file is made plain")
         try hold(TextFile.decode(text.bytes).bytes == text.bytes, "plain text is left as it is")
         return true
+    }
+}
+
+extension CBOR {
+    fileprivate var hasOnlyPlainKeys: Bool {
+        switch self {
+        case .array(let items):
+            items.allSatisfy(\.hasOnlyPlainKeys)
+        case .map(let entries):
+            entries.keys.allSatisfy { $0.integer != nil || $0.text != nil || $0.bytes != nil }
+                && entries.values.allSatisfy(\.hasOnlyPlainKeys)
+        default:
+            true
+        }
     }
 }
