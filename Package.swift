@@ -95,7 +95,8 @@ let package = Package(
             resources: pageFiles.map { .embedInCode("Pages/Files/\($0)") }),
         .executableTarget(
             name: "LatchkeyCLI",
-            dependencies: ["LatchkeyServer", "LatchkeyHTTPServer", "LatchkeyTesting", "LatchkeyHID", "LatchkeyPCSC"]),
+            dependencies: ["LatchkeyServer", "LatchkeyHTTPServer", "LatchkeyTesting", "LatchkeyHID", "LatchkeyPCSC"],
+            linkerSettings: [.linkedLibrary("iconv", .when(platforms: [.macOS]))]),
 
         .target(name: "TestSupport", dependencies: ["LatchkeyCore"], path: "Tests/TestSupport"),
         tests(of: "LatchkeyCore"),

@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+import os
+import threading
 
 import pytest
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
@@ -31,8 +33,8 @@ SAVED = {
     "clean": CLEAN.encode(),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "UTF-16 with tabs": delimited("\t").encode("utf-16"),
-    "UTF-16 without a mark": CLEAN.encode("utf-16-be"),
-    "Windows-1252 with semicolons": delimited(";").encode("cp1252"),
+    "UTF-16, big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "semicolons": delimited(";").encode(),
     "carriage returns": CLEAN.replace("\n", "\r").encode(),
     "all quoted": delimited(",", csv.QUOTE_ALL).encode(),
     "headers": CLEAN.replace(CLEAN.split("\n")[0], " User Name ,DISPLAY NAME,E-Mail,ExternalId,Locked").encode(),
@@ -69,6 +71,35 @@ def test_files_as_people_save_them_give_the_same_users(server):
         assert people(server) == PEOPLE, name
         for user in users(server):
             server.admin("DELETE", f"/users/{user['id']}")
+
+
+def test_another_encoding_is_refused_until_it_is_named(server):
+    for encoding, name in {"windows-1251": "петрова", "windows-1252": "zoë", "UTF-16BE": "ada"}.items():
+        content = f"username\r\n{name}\r\n".encode(encoding)
+        refused = run_import(server, content)
+        assert refused.returncode == 1 and "--encoding" in refused.stderr, encoding
+        assert users(server) == []
+        assert run_import(server, content, "--encoding", encoding).returncode == 0, encoding
+        [user] = users(server)
+        assert user["username"] == name
+        server.admin("DELETE", f"/users/{user['id']}")
+
+
+def test_a_wrong_encoding_imports_nobody(server):
+    content = b"username\nada\nb\x98\n"
+    unknown = run_import(server, content, "--encoding", "klingon")
+    assert unknown.returncode == 2 and "iconv -l" in unknown.stderr
+    invalid = run_import(server, content, "--encoding", "windows-1251")
+    assert invalid.returncode == 1 and "line 3 has bytes that are not valid in windows-1251" in invalid.stderr
+    assert users(server) == []
+
+
+def test_a_pipe_is_read(server):
+    pipe = server.folder / "pipe"
+    os.mkfifo(pipe)
+    threading.Thread(target=pipe.write_bytes, args=[CLEAN.encode("utf-8-sig")], daemon=True).start()
+    assert server.command("user", "import", "pipe").returncode == 0
+    assert people(server) == PEOPLE
 
 
 def test_a_dry_run_adds_nobody_and_says_what_it_ignores(server):

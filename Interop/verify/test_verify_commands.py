@@ -76,7 +76,7 @@ def root(saved):
     return saved("root.pem", certificate(ROOT_KEY))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_reads_files_as_people_save_them(verdict, root, encoding):
     def save(text):
         return ("\n" + text + "\n\n").replace("\n", "\r\n").encode(encoding)
@@ -85,6 +85,11 @@ def test_reads_files_as_people_save_them(verdict, root, encoding):
     assert verdict("app-attest", save(assertion()), counter=4, **APPLE)["counter"] == 5
     result = verdict("android-key", save(android_chain()), root=root, **ANDROID)
     assert (result["ok"], result["security_level"], result["os_patch_level"]) == (True, "tee", 202611)
+
+
+def test_guesses_no_encoding(verdict):
+    result = verdict("webauthn", registration().encode("utf-16-be"), **SITE)
+    assert not result["ok"] and "save it as UTF-8" in result["detail"]
 
 
 def test_takes_comments_and_trailing_commas(verdict, root):

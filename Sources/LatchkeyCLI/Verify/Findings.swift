@@ -20,15 +20,15 @@ struct Findings {
     /// Prints the verdict of `verify` with its findings, and fails the command if it is a refusal.
     mutating func report(
         for invocation: Invocation, malformed: VerificationError.Code,
-        verify: (inout Findings, _ file: [UInt8]) throws -> Void
+        verify: (inout Findings, _ text: String) throws -> Void
     ) throws {
         var refusal: VerificationError?
         do {
-            let file = try VerificationError.catching(as: .init(rawValue: "unreadable")) {
-                try TextFile.readBytes(invocation.operands[0])
-            }
-            guard !file.isEmpty else { throw MalformedInput("the file is empty") }
-            try verify(&self, file)
+            let text = try TextFile.read(invocation.operands[0])
+            guard !text.isEmpty else { throw MalformedInput("the file is empty") }
+            try verify(&self, text)
+        } catch let error as SystemFailure {
+            refusal = VerificationError(.init(rawValue: "unreadable"), error.description)
         } catch let error as VerificationError {
             refusal = error
         } catch let error as MalformedInput {

@@ -12,11 +12,11 @@ extension VerifyCommands {
         let path = try invocation.require("jwks")
         let latest = try invocation.has("at") ? invocation.verificationTime() : .distantFuture
         var findings = Findings(members: ["sub", "text"])
-        try findings.report(for: invocation, malformed: .malformed) { findings, file in
+        try findings.report(for: invocation, malformed: .malformed) { findings, text in
             let keys = try VerificationError.catching(as: .init(rawValue: "unreadable")) {
                 try JSON(parsing: TextFile.read(path).utf8)
             }
-            let receipt = try ApprovalReceipt(verifying: TextFile.decode(file), keys: keys)
+            let receipt = try ApprovalReceipt(verifying: text, keys: keys)
             try VerificationError.check(
                 receipt.approvedAt <= latest, .init(rawValue: "not_yet_approved"), "the approval is from a later time")
             findings.add("text", "Confirmed text", receipt.text)

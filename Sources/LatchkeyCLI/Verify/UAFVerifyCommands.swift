@@ -19,8 +19,8 @@ enum UAFVerifyCommands {
         let metadata = try invocation.value("metadata").map { try UAFMetadata.all(inFile: $0, at: time) }
 
         var findings = Findings(members: ["aaid", "key_id", "sign_counter", "signature"])
-        try findings.report(for: invocation, malformed: .malformed) { findings, file in
-            let all = try UAFInspection.all(in: TextFile.decode(file), publicKey: key, metadata: metadata, at: time)
+        try findings.report(for: invocation, malformed: .malformed) { findings, text in
+            let all = try UAFInspection.all(in: text, publicKey: key, metadata: metadata, at: time)
             // Of several assertions, the one to explain is the first that fails.
             guard let found = all.first(where: { $0.failure != nil }) ?? all.first else { return }
             findings.describe(found, hasMetadata: metadata != nil)

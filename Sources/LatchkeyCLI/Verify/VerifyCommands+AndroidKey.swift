@@ -27,8 +27,8 @@ extension VerifyCommands {
         let statusList = try invocation.value("status-list").map(readStatusList)
 
         var findings = Findings(members: ["security_level", "verified_boot_state", "os_patch_level"])
-        try findings.report(for: invocation, malformed: .malformed) { findings, file in
-            let chain = try readChain(TextFile.decode(file))
+        try findings.report(for: invocation, malformed: .malformed) { findings, text in
+            let chain = try readChain(text)
             if let key = try? KeyDescription(of: Certificate(der: chain.first ?? [])) { findings.describe(key) }
             let key = try verifier.verify(
                 chain: chain, challenge: challenge, statusList: statusList ?? .init(), at: time)

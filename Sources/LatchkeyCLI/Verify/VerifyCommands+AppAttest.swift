@@ -29,8 +29,8 @@ extension VerifyCommands {
         }
 
         var findings = Findings(members: ["counter", "environment"])
-        try findings.report(for: invocation, malformed: .malformed) { findings, file in
-            let bytes = try [UInt8](anyBase64: TextFile.decode(file))
+        try findings.report(for: invocation, malformed: .malformed) { findings, text in
+            let bytes = try [UInt8](anyBase64: text)
             if try CBOR(decoding: bytes)["signature"] == nil {
                 let keyID = try invocation.requireBase64("key-id")
                 findings.describe(try verifier.verify(attestation: bytes, keyID: keyID, clientDataHash: hash, at: time))

@@ -24,8 +24,8 @@ extension VerifyCommands {
         policy.requiresAttestation = invocation.has("root")
 
         var findings = Findings(members: ["fmt", "alg", "aaguid", "sign_count"])
-        try findings.report(for: invocation, malformed: .malformedResponse) { findings, file in
-            let json = try JSON(parsingRelaxed: TextFile.decode(file))
+        try findings.report(for: invocation, malformed: .malformedResponse) { findings, text in
+            let json = try JSON(parsingRelaxed: text)
             if json["response"]?["signature"] == nil {
                 try findings.register(
                     RegistrationResponse(json: json), with: party, challenge: challenge, policy: policy, at: time)

@@ -26,6 +26,14 @@ package enum SystemFile {
         return bytes
     }
 
+    /// Whether this is a regular file, and not a pipe or a device. Throws if it may not be read, or is over the limit.
+    package static func isRegular(_ path: String, limit: Int) throws -> Bool {
+        var status = stat()
+        guard stat(path, &status) == 0, access(path, R_OK) == 0 else { throw SystemFailure("read \(path)") }
+        guard status.st_size <= limit else { throw SystemFailure("read \(path)", code: EFBIG) }
+        return status.st_mode & S_IFMT == S_IFREG
+    }
+
     /// Makes the folder, for its owner alone, unless it is there already.
     package static func makeFolder(_ path: String) throws {
         let parent = URL(fileURLWithPath: path).deletingLastPathComponent().path

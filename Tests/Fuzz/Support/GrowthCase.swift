@@ -137,7 +137,7 @@ extension GrowthCase {
 
     /// Reads every line, and then throws if one was at fault.
     @Sendable private static func readUsers(_ bytes: [UInt8]) throws {
-        var (source, isSound) = (try UserFile.source(in: bytes), true)
+        var (source, isSound) = (try UserFile.source(in: TextFile.decode(bytes)), true)
         while source.remainingCount > 0 {
             if (try? source.next()) == nil { isSound = false }
         }

@@ -121,11 +121,12 @@ extension FuzzTarget {
     }
 
     static let text = Self("text") {
-        ["\u{FEFF}é\r\ne\u{301}\u{202E}\r".bytes, [0xFF, 0xFE, 0x41, 0, 0x3D, 0xD8, 0, 0xDE], [0x80, 0xE9, 0x0A]]
+        ["\u{FEFF}é\r\ne\u{301}\u{202E}\r".bytes, "петрова 😀\n".bytes]
     } check: { input in
         try hold(String(strictUTF8: input)?.bytes ?? input == input, "strict UTF-8 is never repaired")
         try hold(input.asText.printable().utf8.allSatisfy { $0 >= 0x20 }, "printable text has no control character")
         guard let text = try accepted({ try TextFile.decode(input) }) else { return false }
+        try hold(String(strictUTF8: input) != nil, "no other encoding is guessed")
         try hold(text.isStreamSafe && !text.utf8.contains { $0 == 0 || $0 == 0x0D }, "a text file is made plain")
         try hold(TextFile.decode(text.bytes).bytes == text.bytes, "plain text is left as it is")
         return true

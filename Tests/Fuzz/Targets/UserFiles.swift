@@ -30,7 +30,7 @@ extension FuzzTarget {
             #"{"username":"ada","status":"locked","credentials":[{"id":"AQ","public_key":"AQ","user_handle":"AQ"}]}"#,
         ].map(\.bytes)
     } check: { input in
-        guard var source = try accepted({ try UserFile.source(in: input) }) else { return false }
+        guard var source = try accepted({ try UserFile.source(in: TextFile.decode(input)) }) else { return false }
         var entryCount = 0
         while case let before = source.remainingCount, before > 0 {
             let entry = try accepted { try source.next()?.entry(line: source.line) } ?? nil

@@ -55,10 +55,8 @@ struct SettingEffectTests {
     @Test func theFileMayBeSavedAsWindowsEditorsSaveIt() throws {
         let text = "// Ours\r\n{\"brand\": {\"name\": \"Zoë €\"}}\r\n"
         let marked = "\u{FEFF}" + text
-        let windows1252: [UInt8] = text.unicodeScalars.map { $0 == "€" ? 0x80 : UInt8($0.value) }
         let forms: [[UInt8]] = [
             marked.bytes, marked.utf16.flatMap(\.littleEndianBytes), marked.utf16.flatMap(\.bigEndianBytes),
-            windows1252,
         ]
         let folder = try TemporaryFolder()
         for (index, bytes) in forms.enumerated() {

@@ -4,10 +4,14 @@ import LatchkeyCore
 struct ImportCommand {
     static let command = Command(
         name: "import", summary: "Add the users of a CSV or JSON Lines file: all of them, or none.", operands: ["FILE"],
-        options: [Option("dry-run", summary: "Check the file against the server, and add nobody.")]
-            + AdminClient.options
+        options: [
+            Option("dry-run", summary: "Check the file against the server, and add nobody."),
+            Option("encoding", "NAME", summary: "The file's encoding, such as windows-1252, if it is not UTF-8."),
+        ] + AdminClient.options
     ) { invocation in
-        var source = try ImportCommand.open(invocation.operands[0])
+        let encoding = try invocation.value(
+            "encoding", as: "a name that 'iconv -l' lists, such as windows-1252", NamedEncoding.init)
+        var source = try UserFile.open(invocation.operands[0], encoding: encoding)
         // Adding a million users is one transaction.
         let admin = try AdminClient(invocation, timeout: .seconds(3600))
         let id = try await admin.call("POST", "/imports").require("id", .string)
@@ -27,14 +31,6 @@ struct ImportCommand {
 
     private init(admin: AdminClient, path: String) {
         (self.admin, self.path) = (admin, path)
-    }
-
-    private static func open(_ path: String) throws -> any UserSource {
-        do {
-            return try UserFile.source(in: SystemFile.read(path, limit: UserFile.maximumByteCount))
-        } catch let error as MalformedInput {
-            throw CommandFailure("cannot import \(path): \(error.reason)")
-        }
     }
 
     private mutating func run(_ source: inout any UserSource, _ invocation: Invocation) async throws {

@@ -1,0 +1,1 @@
+../../../Sources/LatchkeyCLI/Arguments/Command.swift

@@ -1,0 +1,1 @@
+../../../Sources/LatchkeyCLI/Admin/Import/NamedEncoding.swift

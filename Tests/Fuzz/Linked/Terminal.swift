@@ -1,0 +1,1 @@
+../../../Sources/LatchkeyCLI/Terminal/Terminal.swift

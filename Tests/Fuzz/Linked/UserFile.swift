@@ -1,0 +1,1 @@
+../../../Sources/LatchkeyCLI/Admin/Import/UserFile.swift
