@@ -31,7 +31,7 @@ let pageFiles = [
 /// The same checks of the parsers make either tests or, for `make fuzz`, a program that libFuzzer drives.
 func fuzzing() -> [Target] {
     let (path, used): (String, [Target.Dependency]) = (
-        "Tests/Fuzz", ["LatchkeyServer", "LatchkeyTesting", "TestSupport"]
+        "Tests/Fuzz", ["LatchkeyCommands", "LatchkeyServer", "LatchkeyTesting", "TestSupport"]
     )
     guard Context.environment["LATCHKEY_FUZZ"] != nil else {
         return [.testTarget(name: "LatchkeyFuzzTests", dependencies: used, path: path, exclude: ["Driver"])]
@@ -93,10 +93,11 @@ let package = Package(
         .target(
             name: "LatchkeyServer", dependencies: ["LatchkeyStore", "LatchkeyVerify", "CQREncode", "CUTF8Proc"],
             resources: pageFiles.map { .embedInCode("Pages/Files/\($0)") }),
-        .executableTarget(
-            name: "LatchkeyCLI",
+        .target(
+            name: "LatchkeyCommands",
             dependencies: ["LatchkeyServer", "LatchkeyHTTPServer", "LatchkeyTesting", "LatchkeyHID", "LatchkeyPCSC"],
             linkerSettings: [.linkedLibrary("iconv", .when(platforms: [.macOS]))]),
+        .executableTarget(name: "LatchkeyCLI", dependencies: ["LatchkeyCommands"]),
 
         .target(name: "TestSupport", dependencies: ["LatchkeyCore"], path: "Tests/TestSupport"),
         tests(of: "LatchkeyCore"),
@@ -109,6 +110,7 @@ let package = Package(
         .testTarget(name: "LatchkeyContractTests", dependencies: ["LatchkeyApple", "TestSupport"]),
         tests(of: "LatchkeyStore"),
         tests(of: "LatchkeyServer", using: ["LatchkeyTesting"]),
+        tests(of: "LatchkeyCommands"),
         .executableTarget(
             name: "LatchkeyBench", dependencies: ["LatchkeyVerify", "LatchkeyTesting"], path: "Benchmarks/Load"),
         .executableTarget(name: "UAFHost", dependencies: ["LatchkeyUAF", "LatchkeyHTTPClient"], path: "Tests/UAFHost"),

@@ -1,3 +1,4 @@
+@testable import LatchkeyCommands
 @testable import LatchkeyKit
 @testable import LatchkeySecurityKey
 @testable import LatchkeyServer

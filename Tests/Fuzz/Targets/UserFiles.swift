@@ -1,6 +1,7 @@
 import LatchkeyCore
 
-// The readers belong to the binary, which nothing can import. Their files are linked into this target.
+@testable import LatchkeyCommands
+
 extension FuzzTarget {
     static let csv = Self("csv") {
         ["a, \"b,\"\"c\"\"\nd\" ,=\"007\"\n,\n", "'=1;@x"].map(\.bytes)

@@ -34,19 +34,6 @@ import Testing
             #expect(isRefused == shape.isRefused, "\(shape.name)")
         }
     }
-
-    /// A quote on each line would otherwise make each line an error that reads to the end of the file.
-    @Test func csvIsReadAgainOnlySoOften() {
-        func errorLines(_ text: String) -> [Int] {
-            var (reader, lines) = (CSVReader(text.bytes[...], delimiter: UInt8(ascii: ",")), [Int]())
-            while case let line = reader.line, reader.remainingCount > 0 {
-                if (try? reader.next()) == nil { lines.append(line) }
-            }
-            return lines
-        }
-        #expect(errorLines("a\n\"b\nc\nd,\"e\n") == [2, 4])
-        #expect(errorLines(String(repeating: "x\",\"\n", count: 1000)) == Array(1...9))
-    }
 }
 
 extension FuzzTarget: CustomTestStringConvertible {

@@ -10,8 +10,17 @@ import LatchkeyCore
 ///
 /// Pass text that came from elsewhere through `printable()` first. `table` does so itself.
 enum Terminal {
-    static func result(_ text: String) { write(text + "\n", to: STDOUT_FILENO) }
-    static func note(_ text: String) { write(text + "\n", to: STDERR_FILENO) }
+    enum Stream {
+        case standardOutput, standardError
+    }
+
+    /// Unbuffered, so that a program reading a pipe sees each line at once. Tests bind their own.
+    @TaskLocal static var write: @Sendable (String, Stream) -> Void = { text, stream in
+        SystemFile.writeAll(text.bytes, to: stream == .standardOutput ? STDOUT_FILENO : STDERR_FILENO)
+    }
+
+    static func result(_ text: String) { write(text + "\n", .standardOutput) }
+    static func note(_ text: String) { write(text + "\n", .standardError) }
 
     static func table(_ rows: [[String]]) -> String {
         let rows = rows.map { $0.map { $0.printable() } }
@@ -26,7 +35,7 @@ enum Terminal {
 
     /// Nil at the end of input.
     static func ask(_ prompt: String) -> String? {
-        write(prompt, to: STDERR_FILENO)
+        write(prompt, .standardError)
         return readLine()
     }
 
@@ -43,10 +52,5 @@ enum Terminal {
 
     static func confirm(_ question: String) -> Bool {
         ["y", "yes"].contains(ask(question + " [y/N] ")?.trimmed.lowercased())
-    }
-
-    /// Unbuffered, so that a program reading a pipe sees each line at once.
-    private static func write(_ text: String, to descriptor: Int32) {
-        SystemFile.writeAll(text.bytes, to: descriptor)
     }
 }

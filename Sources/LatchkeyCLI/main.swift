@@ -1,0 +1,3 @@
+import LatchkeyCommands
+
+await CommandLineTool.main()

@@ -1,1 +1,0 @@
-../../../Sources/LatchkeyCLI/Admin/Import/CSVUsers.swift

@@ -1,1 +1,0 @@
-../../../Sources/LatchkeyCLI/Arguments/Command.swift

@@ -1,1 +1,0 @@
-../../../Sources/LatchkeyCLI/Terminal/Terminal.swift

@@ -1,0 +1,61 @@
+import LatchkeyCore
+import TestSupport
+import Testing
+
+@testable import LatchkeyCommands
+
+@Suite struct EncodingTests {
+    private static let header = "username\r\n".bytes.hex
+    private static let petrova = "efe5f2f0eee2e0"
+
+    private let folder: TemporaryFolder
+
+    init() throws {
+        folder = try TemporaryFolder()
+    }
+
+    private func firstUsername(hex: String, encoding name: String?) throws -> String? {
+        let path = folder.path + "/users.csv"
+        try SystemFile.createIfMissing(path, contents: [UInt8](hex: hex))
+        let encoding = try name.map { try #require(NamedEncoding($0)) }
+        var source = try UserFile.open(path, encoding: encoding)
+        return try source.next()?.entry(line: source.line)["username"]?.string
+    }
+
+    /// In windows-1258 an accent may follow its letter, so the converter holds the last letter back.
+    @Test(arguments: [
+        (petrova, "windows-1251", "петрова"), (petrova, "CP1252", "ïåòðîâà"), ("93fa967b", "Shift_JIS", "日本"),
+        ("6c61", "windows-1258", "la"), ("7a6fc3ab", "utf-8", "zoë"),
+    ])
+    func aNamedEncodingIsRead(hex: String, encoding: String, username: String) throws {
+        #expect(try firstUsername(hex: Self.header + hex, encoding: encoding) == username)
+    }
+
+    @Test func textOfManyChunksIsConvertedWhole() throws {
+        let converted = try NamedEncoding("windows-1251")?.convertToUTF8([0x61] + repeatElement(0xFF, count: 70_000))
+        #expect(converted == ("a" + String(repeating: "я", count: 70_000)).bytes)
+    }
+
+    @Test(arguments: ["", "klingon", "UTF-8//IGNORE"])
+    func anUnknownNameIsNoEncoding(name: String) {
+        #expect(NamedEncoding(name) == nil)
+    }
+
+    @Test(
+        arguments: [
+            (header + petrova, nil, "name its encoding, as in --encoding"),
+            ("75007300", nil, "name its encoding, as in --encoding"),
+            ("d0cf11e0", nil, "it is a workbook"),
+            ("504b0304", "windows-1252", "it is a workbook"),
+            ("", "windows-1252", "it is empty"),
+            (header + "610a98", "windows-1251", "line 3 has bytes that are not valid in windows-1251"),
+            (header + "93", "Shift_JIS", "line 2 has bytes that are not valid in Shift_JIS"),
+            (header + petrova, "UTF-8", "line 2 has bytes that are not valid in UTF-8"),
+            ("efbbbf" + header, "windows-1251", "says that it is UTF-8"),
+            ("fffe7500", "windows-1251", "zero bytes"),
+        ] as [(String, String?, String)])
+    func aFileThatCannotBeReadIsRefusedWithItsCause(hex: String, encoding: String?, cause: String) throws {
+        let error = try #require(throws: (any Error).self) { try firstUsername(hex: hex, encoding: encoding) }
+        #expect("\(error)".contains(cause))
+    }
+}
