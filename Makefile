@@ -9,9 +9,6 @@ SWIFT_TEST := swift test --skip-build --disable-xctest
 STAND_INS := --package-path Tests/StandIns --scratch-path .build/stand-ins
 SCRIPTS := $(wildcard Sources/LatchkeyServer/Pages/Files/*.js Sources/LatchkeyUAF/DOM/*.js)
 
-# Thousands of tests at once open so many files that Foundation crashes when it starts a process.
-export SWT_EXPERIMENTAL_MAXIMUM_PARALLELIZATION_WIDTH := 4
-
 .PHONY: run build test lint compile stand-ins unit apple api docs interop demo bench format libraries tools
 .PHONY: install uninstall dist distcheck
 

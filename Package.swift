@@ -11,7 +11,7 @@ func system(_ name: String, pkgConfig: String?, apt: String, brew: String? = nil
 func onLinux(_ name: String) -> Target.Dependency { .target(name: name, condition: .when(platforms: [.linux])) }
 
 func tests(of module: String, using others: [Target.Dependency] = []) -> Target {
-    .testTarget(name: module + "Tests", dependencies: [.target(name: module), "TestSupport"] + others)
+    .testTarget(name: module + "Tests", dependencies: [.target(name: module), "TestSupport", "TestTraits"] + others)
 }
 
 #if os(macOS)
@@ -100,6 +100,8 @@ let package = Package(
         .executableTarget(name: "LatchkeyCLI", dependencies: ["LatchkeyCommands"]),
 
         .target(name: "TestSupport", dependencies: ["LatchkeyCore"], path: "Tests/TestSupport"),
+        // Apart from TestSupport, which the fuzzer links without Swift Testing.
+        .target(name: "TestTraits", dependencies: ["TestSupport"], path: "Tests/TestTraits"),
         tests(of: "LatchkeyCore"),
         tests(of: "LatchkeyHTTPClient"),
         tests(of: "LatchkeyVerify", using: ["LatchkeyTesting"]),

@@ -72,6 +72,6 @@ elif command -v brew >/dev/null && [ "$purpose" = build ]; then
 elif [ "$purpose" = build ]; then
     echo "No apt-get or brew here. If the build fails, install your system's equivalents of: ${debian_build[*]}" >&2
 else
-    echo "make $purpose needs Debian's packages. Elsewhere there are make install and swift test --no-parallel." >&2
+    echo "make $purpose needs Debian's packages. Elsewhere there are make install and swift test." >&2
     exit 1
 fi

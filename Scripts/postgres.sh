@@ -34,6 +34,4 @@ port=$(python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0));
 options="-h 127.0.0.1 -p $port -k '' -c fsync=${POSTGRES_FSYNC:-off} -c max_connections=300 -c max_locks_per_transaction=256"
 as_owner "$bin/pg_ctl" start -D data -w -l log -o "$options -c autovacuum=off" >/dev/null || { cat "$folder/log" >&2; exit 1; }
 
-# Swift Testing would start every test at once, and their connections would time out waiting for each other.
-export SWT_EXPERIMENTAL_MAXIMUM_PARALLELIZATION_WIDTH=4
 LATCHKEY_TEST_POSTGRES="postgresql://latchkey:$password@127.0.0.1:$port/postgres" "$@"

@@ -1,10 +1,11 @@
 import TestSupport
+import TestTraits
 import Testing
 
 @testable import LatchkeyKit
 
 struct VectorTests {
-    @Test(.enabled(if: Vectors.arePresent), arguments: Vectors.names(in: "oauth"))
+    @Test(.needsVectors, arguments: Vectors.names(in: "oauth"))
     func realProvidersReplies(path: String) async throws {
         let vector = try Vectors.json(path).requireObject(path)
         let (given, expected) = try (vector.require("response", .object), vector.require("expect", .object))

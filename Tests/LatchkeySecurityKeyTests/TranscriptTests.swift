@@ -1,11 +1,12 @@
 import LatchkeyTesting
 import TestSupport
+import TestTraits
 import Testing
 
 @testable import LatchkeySecurityKey
 
 /// Holds our requests against those that python-fido2 sent to CanoKey's virtual card, byte for byte.
-@Suite(.enabled(if: Vectors.arePresent)) struct TranscriptTests {
+@Suite(.needsVectors) struct TranscriptTests {
     @Test(arguments: [1, 2]) func repeatsTheConversation(pinProtocol: Int) async throws {
         let file = "ctap/transcript-pin-protocol-\(pinProtocol).json"
         let transcript = VectorEntry(json: try Vectors.json(file))

@@ -1,10 +1,11 @@
 import LatchkeyTesting
 import TestSupport
+import TestTraits
 import Testing
 
 @testable import LatchkeySecurityKey
 
-@Suite(.enabled(if: Vectors.arePresent)) struct VectorTests {
+@Suite(.needsVectors) struct VectorTests {
     private static let messages = ["get-info", "spec-examples", "messages"].flatMap {
         VectorEntry.all("ctap/\($0).json")
     }

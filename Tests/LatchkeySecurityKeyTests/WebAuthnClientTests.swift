@@ -61,7 +61,8 @@ import Testing
         expectEqual(try CallerOrigin("http://localhost:8470", rpID: nil).rpID, "localhost")
     }
 
-    @Test(.enabled(if: CallerOrigin.knowsPublicSuffixes)) func refusesAPublicSuffix() async throws {
+    @Test(.enabled(if: CallerOrigin.knowsPublicSuffixes, "it needs libpsl's list of public suffixes"))
+    func refusesAPublicSuffix() async throws {
         await expectFailure(.invalidOrigin) { try CallerOrigin("https://a.example.co.uk", rpID: "co.uk") }
         expectEqual(try CallerOrigin("https://a.example.co.uk", rpID: "example.co.uk").rpID, "example.co.uk")
     }

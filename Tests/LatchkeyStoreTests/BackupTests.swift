@@ -1,8 +1,9 @@
+import TestTraits
 import Testing
 
 @testable import LatchkeyStore
 
-struct BackupTests {
+@Suite(.heavy) struct BackupTests {
     private static let keys = Backup.Keys(secretCheck: "check", macKey: [1, 2, 3])
 
     private func filled(_ engine: Engine, auditRecords: Int = 10) async throws -> Store {

@@ -1,8 +1,9 @@
+import TestTraits
 import Testing
 
 @testable import LatchkeyStore
 
-struct DemandTests {
+@Suite(.heavy) struct DemandTests {
     private struct Later: Error {}
 
     private static func demand(_ kind: String, isMet: Bool) -> Demand {

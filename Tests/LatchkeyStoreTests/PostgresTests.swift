@@ -1,8 +1,9 @@
+import TestTraits
 import Testing
 
 @testable import LatchkeyStore
 
-@Suite(.needsPostgres) struct PostgresTests {
+@Suite(.needsPostgres, .heavy) struct PostgresTests {
     @Test func aConnectionThatDiedWhileIdleIsReplacedUnnoticed() async throws {
         let store = try await Store(.postgres)
         let process: Int64? = try await store.read {
@@ -96,7 +97,7 @@ import Testing
     }
 }
 
-struct PostgresAddressTests {
+@Suite(.heavy) struct PostgresAddressTests {
     @Test(arguments: [
         "mysql://u:hush@db/x", "host=db password=hush", "postgresql://u:hush%zz@db/x", "postgresql://u:a@hush@db/x",
         "postgresql://u:hush/a@db/x", "postgresql://u:hush@db/x?nonsense=1",

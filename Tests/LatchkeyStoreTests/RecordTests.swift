@@ -1,8 +1,9 @@
+import TestTraits
 import Testing
 
 @testable import LatchkeyStore
 
-struct RecordTests {
+@Suite(.heavy) struct RecordTests {
     private let now = Store.now
 
     @Test(arguments: Engine.all) func usersAreUniqueAndPagedInByteOrder(engine: Engine) async throws {

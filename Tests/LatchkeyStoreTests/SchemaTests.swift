@@ -1,8 +1,9 @@
+import TestTraits
 import Testing
 
 @testable import LatchkeyStore
 
-struct SchemaTests {
+@Suite(.heavy) struct SchemaTests {
     @Test(arguments: Engine.all) func nodesThatStartTogetherAllFindTheSchema(engine: Engine) async throws {
         let place = try Place(engine)
         let versions = try await atOnce(4) { _ in

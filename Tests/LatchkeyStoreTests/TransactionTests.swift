@@ -1,9 +1,10 @@
 import Dispatch
+import TestTraits
 import Testing
 
 @testable import LatchkeyStore
 
-struct TransactionTests {
+@Suite(.heavy) struct TransactionTests {
     /// Sent together, so that on SQLite they share a commit and each has only its savepoint.
     @Test(arguments: Engine.all) func aThrowUndoesOnlyItsOwnWriteAndAfterCommitKeepsIt(engine: Engine) async throws {
         let store = try await Store(engine)

@@ -1,10 +1,11 @@
 import LatchkeyVerify
 import TestSupport
+import TestTraits
 import Testing
 
 @testable import LatchkeyUAF
 
-@Suite(.enabled(if: Vectors.arePresent))
+@Suite(.needsVectors)
 struct VectorTests {
     /// These mark quirks of spelling. Reading such a file at all is the test.
     static let notComputed = ["assertionIsStrictBase64url", "fcParamsIsStrictBase64url", "signatureIsStrictDER"]

@@ -1,8 +1,9 @@
 import LatchkeyVerify
 import TestSupport
+import TestTraits
 import Testing
 
-@Suite(.enabled(if: Vectors.arePresent))
+@Suite(.needsVectors)
 struct AttestationVectorTests {
     static func cases(_ file: String) throws -> [JSON.Object] {
         try Vectors.json("attestation/\(file).json").array?.compactMap(\.object) ?? []

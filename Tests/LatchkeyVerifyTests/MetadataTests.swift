@@ -1,6 +1,7 @@
 import LatchkeyTesting
 import LatchkeyVerify
 import TestSupport
+import TestTraits
 import Testing
 
 struct MetadataTests {
@@ -126,7 +127,7 @@ struct MetadataTests {
     }
 
     @Test(
-        .enabled(if: Vectors.arePresent),
+        .needsVectors,
         arguments: [
             ("1password-none", "1Password"), ("chrome-mac-none", "Chrome on Mac"),
             ("google-password-manager-android-app", "Google Password Manager"),

@@ -1,8 +1,9 @@
 import LatchkeyVerify
 import TestSupport
+import TestTraits
 import Testing
 
-@Suite(.enabled(if: Vectors.arePresent))
+@Suite(.needsVectors)
 struct WebAuthnVectorTests {
     static let paths = Vectors.names(in: "webauthn/w3c") + Vectors.names(in: "webauthn/devices")
 

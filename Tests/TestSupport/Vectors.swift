@@ -2,7 +2,7 @@ import LatchkeyCore
 
 /// Other people's test data, which is kept outside the repository.
 ///
-///     @Test(.enabled(if: Vectors.arePresent), arguments: Vectors.names(in: "oauth"))
+///     @Test(.needsVectors, arguments: Vectors.names(in: "oauth"))
 package enum Vectors {
     package static let folder =
         ProcessInfo.processInfo.environment["LATCHKEY_VECTORS"] ?? Repository.root + "/../shared/vectors"

@@ -1,7 +1,7 @@
 import LatchkeyTesting
 import Testing
 
-@Suite struct AccountTests {
+@Suite(.heavy) struct AccountTests {
     let server: TestServer
     let ada: Person
     let browser: TestBrowser

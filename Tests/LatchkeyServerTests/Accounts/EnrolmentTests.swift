@@ -1,7 +1,7 @@
 import LatchkeyTesting
 import Testing
 
-@Suite struct EnrolmentTests {
+@Suite(.heavy) struct EnrolmentTests {
     let server: TestServer
 
     init() async throws {

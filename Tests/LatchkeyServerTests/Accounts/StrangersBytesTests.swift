@@ -3,7 +3,7 @@ import Testing
 
 @testable import LatchkeyServer
 
-struct StrangersBytesTests {
+@Suite(.heavy) struct StrangersBytesTests {
     private func register(on server: TestServer, change: (inout AuthenticatorData.Credential) -> Void) async throws
         -> HTTPResponse
     {

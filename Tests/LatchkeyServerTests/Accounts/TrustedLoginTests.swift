@@ -1,7 +1,7 @@
 import LatchkeyTesting
 import Testing
 
-@Suite struct TrustedLoginTests {
+@Suite(.heavy) struct TrustedLoginTests {
     let server: TestServer
     let key: PrivateKey
 

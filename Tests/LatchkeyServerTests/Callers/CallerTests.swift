@@ -4,7 +4,7 @@ import Testing
 @testable import LatchkeyStore
 
 /// Each kind of caller against every route.
-struct CallerTests {
+@Suite(.heavy) struct CallerTests {
     enum Area: CaseIterable {
         case everyones, signIn, tokens, account, admin, phones, uaf, instances
 

@@ -3,7 +3,7 @@ import Testing
 
 @testable import LatchkeyServer
 
-@Suite struct AdminViewTests {
+@Suite(.heavy) struct AdminViewTests {
     @Test(arguments: [
         ("AD", ["ada", "adam"]), ("TEAM@example.com", ["ada", "grace"]), ("E-7", ["grace"]), ("%", []),
         ("adam", ["adam"]),

@@ -3,7 +3,7 @@ import Testing
 
 @testable import LatchkeyServer
 
-@Suite struct ConsoleAccessTests {
+@Suite(.heavy) struct ConsoleAccessTests {
     private let server: TestServer
     private let root: Person
     private let browser: TestBrowser

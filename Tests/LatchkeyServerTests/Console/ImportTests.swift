@@ -3,7 +3,7 @@ import Testing
 
 @testable import LatchkeyServer
 
-@Suite struct ImportTests {
+@Suite(.heavy) struct ImportTests {
     private let server: TestServer
     private let path: String
     private let key: PublicKey

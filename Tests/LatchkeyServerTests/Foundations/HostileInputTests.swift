@@ -2,7 +2,7 @@ import Testing
 
 @testable import LatchkeyServer
 
-@Suite struct HostileInputTests {
+@Suite(.heavy) struct HostileInputTests {
     static let bodies: [(type: String, bytes: [UInt8])] = [
         ("application/json", "{".bytes), ("application/json", "[]".bytes), ("application/json", [0xFF, 0xFE, 0]),
         ("application/json", [UInt8](repeating: 0x5B, count: 50_000)),

@@ -3,7 +3,7 @@ import Testing
 
 @testable import LatchkeyServer
 
-@Suite struct LanguageTests {
+@Suite(.heavy) struct LanguageTests {
     @Test(
         arguments: [
             (nil, nil, "en"), (nil, "de-CH, en;q=0.8", "de"), (nil, "fr, en;q=0.4, DE;q=0.5", "de"),

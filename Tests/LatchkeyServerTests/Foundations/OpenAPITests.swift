@@ -3,7 +3,7 @@ import Testing
 
 @testable import LatchkeyServer
 
-@Suite struct OpenAPITests {
+@Suite(.heavy) struct OpenAPITests {
     @Test func theFileDescribesExactlyTheRoutesThatAreServed() async throws {
         let paths = try JSON.Object(parsing: Repository.text("docs/openapi.json").utf8).require("paths", .object)
         let described = Set(

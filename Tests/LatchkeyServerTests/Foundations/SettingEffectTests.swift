@@ -4,7 +4,7 @@ import Testing
 @testable import LatchkeyServer
 
 /// Settings that are read rightly, followed to what they change.
-struct SettingEffectTests {
+@Suite(.heavy) struct SettingEffectTests {
     /// The rules that differ from a policy with no settings.
     private func changes(_ members: String) throws -> [String] {
         func rules(_ members: String) throws -> [String] {

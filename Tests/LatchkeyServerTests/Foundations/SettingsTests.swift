@@ -3,7 +3,7 @@ import Testing
 
 @testable import LatchkeyServer
 
-@Suite struct SettingsTests {
+@Suite(.heavy) struct SettingsTests {
     func settings(_ members: String, _ variables: [String: String] = [:]) throws -> Settings {
         try Settings(
             JSON(parsingRelaxed: "{\(members)}").requireObject("settings"), variables: variables,

@@ -1,2 +1,3 @@
 // Every server test speaks of these.
 @_exported import LatchkeyCore
+@_exported import TestTraits

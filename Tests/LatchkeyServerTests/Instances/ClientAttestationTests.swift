@@ -1,7 +1,7 @@
 import LatchkeyTesting
 import Testing
 
-struct ClientAttestationTests {
+@Suite(.heavy) struct ClientAttestationTests {
     private static let push = TestServer.request.with(["client_id": "bank", "redirect_uri": "com.example.app:/done"])
 
     @Test func eachPartOfTheAttestationIsChecked() async throws {

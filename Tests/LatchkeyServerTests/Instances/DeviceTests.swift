@@ -3,7 +3,7 @@ import Testing
 
 @testable import LatchkeyServer
 
-struct DeviceTests {
+@Suite(.heavy) struct DeviceTests {
     @Test func aUserRevokesASharedDeviceForThemselvesAlone() async throws {
         var app = try await Provider().install()
         let server = app.server

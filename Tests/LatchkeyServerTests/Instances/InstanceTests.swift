@@ -4,7 +4,7 @@ import Testing
 
 @testable import LatchkeyServer
 
-struct InstanceTests {
+@Suite(.heavy) struct InstanceTests {
     /// Serves a status list, or nothing.
     final class StatusService: HTTPTransport {
         static let setting = #""status_list": "http://127.0.0.1/status""#
@@ -120,7 +120,7 @@ struct InstanceTests {
         withExtendedLifetime(folder) {}
     }
 
-    @Test(.enabled(if: Vectors.arePresent))
+    @Test(.needsVectors)
     func aRealWalletsRegistrationVerifies() throws {
         let sample = try #require(Vectors.json("attestation/io-wallet-wire.json").array?.first?.object)
         let twin = try #require(

@@ -1,7 +1,7 @@
 import LatchkeyVerify
 import Testing
 
-@Suite struct AccessTokenVerifierTests {
+@Suite(.heavy) struct AccessTokenVerifierTests {
     static let url = TestServer.api + "/orders"
 
     let server: TestServer

@@ -1,7 +1,7 @@
 import Testing
 
 /// The behaviour that each module of the OpenID Foundation's Basic OP plan looks for. This is not that suite.
-@Suite struct BasicProviderTests {
+@Suite(.heavy) struct BasicProviderTests {
     static let redirect = "https://web.example.org/done"
     static let basic: HTTPHeaders = ["Authorization": "Basic " + "web:\(TestServer.secret)".bytes.base64]
 

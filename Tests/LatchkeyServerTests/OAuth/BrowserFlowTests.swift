@@ -1,7 +1,7 @@
 import Testing
 
 /// Consent, pushed requests, the device grant and logout: what passes through a signed-in browser.
-@Suite struct BrowserFlowTests {
+@Suite(.heavy) struct BrowserFlowTests {
     static let poll: Form = ["grant_type": "urn:ietf:params:oauth:grant-type:device_code", "client_id": "app"]
 
     let server: TestServer

@@ -2,7 +2,7 @@ import Testing
 
 @testable import LatchkeyServer
 
-@Suite struct ConfidentialClientTests {
+@Suite(.heavy) struct ConfidentialClientTests {
     static let backend: Form = ["client_id": "backend", "client_secret": TestServer.secret]
 
     let server: TestServer

@@ -1,6 +1,6 @@
 import Testing
 
-@Suite struct DPoPTests {
+@Suite(.heavy) struct DPoPTests {
     let server: TestServer
     let ada: Person
     let key: ProofKey

@@ -1,6 +1,6 @@
 import Testing
 
-struct DeviceRequestTests {
+@Suite(.heavy) struct DeviceRequestTests {
     private static func poll(_ begun: HTTPResponse) throws -> Form {
         [
             "grant_type": "urn:ietf:params:oauth:grant-type:device_code", "client_id": "app",

@@ -1,7 +1,7 @@
 import LatchkeyTesting
 import Testing
 
-@Suite struct NativeSignInTests {
+@Suite(.heavy) struct NativeSignInTests {
     let server: TestServer
     let ada: Person
 

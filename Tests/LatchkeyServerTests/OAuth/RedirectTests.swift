@@ -3,7 +3,7 @@ import Testing
 @testable import LatchkeyServer
 
 /// The rules that RFC 8252 gives a server.
-@Suite struct RedirectTests {
+@Suite(.heavy) struct RedirectTests {
     let server: TestServer
     let ada: Person
     let browser: TestBrowser

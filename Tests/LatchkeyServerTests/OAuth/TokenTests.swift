@@ -1,6 +1,6 @@
 import Testing
 
-@Suite struct TokenTests {
+@Suite(.heavy) struct TokenTests {
     let server: TestServer
     let ada: Person
 

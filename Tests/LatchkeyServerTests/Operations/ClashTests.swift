@@ -5,7 +5,7 @@ import Testing
 @testable import LatchkeyStore
 
 /// What holds while the database changes under a node.
-struct ClashTests {
+@Suite(.heavy) struct ClashTests {
     /// Sends a request while a write is made and not yet committed.
     private func send(
         to server: TestServer, during write: @escaping Work<Void>,

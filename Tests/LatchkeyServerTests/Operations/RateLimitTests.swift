@@ -2,7 +2,7 @@ import Testing
 
 @testable import LatchkeyServer
 
-struct RateLimitTests {
+@Suite(.heavy) struct RateLimitTests {
     private static let tight = #""address": {"per_second": 1, "burst": 2}"#
     private static let path = "/.well-known/openid-configuration"
 

@@ -3,7 +3,7 @@ import Testing
 
 @testable import LatchkeyServer
 
-struct UpkeepTests {
+@Suite(.heavy) struct UpkeepTests {
     private final class Receiver: HTTPTransport {
         let status = Locked(204)
         let ids = Locked<[String]>([])

@@ -2,7 +2,7 @@ import Testing
 
 @testable import LatchkeyServer
 
-@Suite struct ApprovalTests {
+@Suite(.heavy) struct ApprovalTests {
     let server: TestServer
     let ada: String
     let phone: TestPhone

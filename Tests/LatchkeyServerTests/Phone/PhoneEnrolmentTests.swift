@@ -4,7 +4,7 @@ import Testing
 
 @testable import LatchkeyServer
 
-@Suite struct PhoneEnrolmentTests {
+@Suite(.heavy) struct PhoneEnrolmentTests {
     @Test func aLinkSaysWhatBecameOfIt() async throws {
         let server = try await TestServer.forPhones()
         let (ada, phone) = try await (server.addUser(), TestPhone(server))

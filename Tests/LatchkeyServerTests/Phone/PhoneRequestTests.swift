@@ -2,7 +2,7 @@ import Testing
 
 @testable import LatchkeyServer
 
-@Suite struct PhoneRequestTests {
+@Suite(.heavy) struct PhoneRequestTests {
     @Test(arguments: [
         ("nothing", "200"), ("typ", "invalid_request"), ("jwk", "invalid_request"), ("aud", "invalid_request"),
         ("jti", "invalid_request"), ("nonce", "use_nonce"), ("old nonce", "use_nonce"), ("key", "unknown_device"),

@@ -2,7 +2,7 @@ import Testing
 
 @testable import LatchkeyServer
 
-@Suite struct PhoneSignInTests {
+@Suite(.heavy) struct PhoneSignInTests {
     /// A sign-in page that waits for a phone.
     struct Page {
         let browser: TestBrowser

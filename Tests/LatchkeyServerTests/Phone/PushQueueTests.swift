@@ -2,7 +2,7 @@ import Testing
 
 @testable import LatchkeyServer
 
-@Suite struct PushQueueTests {
+@Suite(.heavy) struct PushQueueTests {
     final class Relay: HTTPTransport {
         let reply = Locked(HTTPResponse(status: 204))
         let received = Locked<[HTTPRequest]>([])

@@ -62,7 +62,7 @@ extension DeviceKey.Storage {
     }
 }
 
-struct AuthenticatorChoiceTests {
+@Suite(.heavy) struct AuthenticatorChoiceTests {
     private static let question = "App PIN or App password"
 
     @Test func theChosenAuthenticatorRegistersAndSignsIn() async throws {

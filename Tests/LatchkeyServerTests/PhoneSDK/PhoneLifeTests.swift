@@ -2,7 +2,7 @@ import LatchkeyTesting
 import TestSupport
 import Testing
 
-struct PhoneLifeTests {
+@Suite(.heavy) struct PhoneLifeTests {
     let server: TestServer
     let handset: Handset
     let ada: String

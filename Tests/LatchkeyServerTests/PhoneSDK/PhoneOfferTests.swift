@@ -1,7 +1,7 @@
 import LatchkeyTesting
 import Testing
 
-struct PhoneOfferTests {
+@Suite(.heavy) struct PhoneOfferTests {
     let server: TestServer
     let handset: Handset
     let ada: String

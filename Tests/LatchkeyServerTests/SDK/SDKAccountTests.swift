@@ -1,7 +1,7 @@
 import LatchkeyTesting
 import Testing
 
-struct SDKAccountTests {
+@Suite(.heavy) struct SDKAccountTests {
     let app: SDKApp
     let ada: Person
     let loginKey: PrivateKey

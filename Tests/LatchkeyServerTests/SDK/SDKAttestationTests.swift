@@ -4,7 +4,7 @@ import Testing
 
 @testable import LatchkeyKit
 
-struct SDKAttestationTests {
+@Suite(.heavy) struct SDKAttestationTests {
     static let platforms = ["ios", "android"]
     private static let digest = [UInt8](repeating: 7, count: 32)
 

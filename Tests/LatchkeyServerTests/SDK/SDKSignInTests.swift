@@ -1,7 +1,7 @@
 import LatchkeyTesting
 import Testing
 
-struct SDKSignInTests {
+@Suite(.heavy) struct SDKSignInTests {
     let app: SDKApp
     let ada: Person
 

@@ -5,7 +5,7 @@ import Testing
 @testable import LatchkeyServer
 
 /// What any version has stored still lets its user in. On PostgreSQL it is moved or restored there first.
-struct StoredFormatTests {
+@Suite(.heavy) struct StoredFormatTests {
     enum Source: CaseIterable { case database, backup }
 
     private static let environment = ProcessInfo.processInfo.environment

@@ -2,7 +2,7 @@ import LatchkeyTesting
 import Testing
 
 /// What needs a clock, a race or the SDK. Interop/uaf spoils each check through the real binary.
-struct UAFServerTests {
+@Suite(.heavy) struct UAFServerTests {
     @Test func aRecentBoundTokenAddsAndRemovesKeys() async throws {
         let server = try await TestServer()
         let phone = UAFPhone(server)
