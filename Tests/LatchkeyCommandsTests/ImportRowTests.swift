@@ -46,6 +46,8 @@ import Testing
         ("username,email\n,a@example.com", "the username is missing"),
         ("username,email\na,b,c", "put quotes around"),
         ("username,external_id\nada,1.23457E+11", "rounded by a spreadsheet"),
+        ("username,external_id\nada,1001.0", "made a decimal number"),
+        ("username,email\n```", "has 1 cell and the header 2"),
         ("username,external_id\nTotal,2", "looks like a total"),
         ("username,disabled,active\nada,no,no", "says both"),
         ("username,disabled\nada,maybe", "must be true or false"),

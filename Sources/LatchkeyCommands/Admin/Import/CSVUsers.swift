@@ -55,7 +55,7 @@ struct CSVUsers: UserSource {
         let isStray = cells.count == 1 && namedCount > 1
         guard !isStray, cells.dropFirst(width).allSatisfy(\.isEmpty) else {
             throw MalformedInput(
-                "the line has \(cells.count) cells and the header \(namedCount); "
+                "the line has \(cells.count) \(isStray ? "cell" : "cells") and the header \(namedCount); "
                     + (isStray ? "remove it if it is not a user" : "put quotes around a value that holds the delimiter")
             )
         }

@@ -10,6 +10,8 @@ struct ImportRow {
         "active": false, "enabled": false, "disabled": true, "inactive": true, "locked": true, "blocked": true,
         "suspended": true, "deleted": true,
     ]
+    /// Three zeros after a point may be a thousand.
+    private static let zeroFractions = [".0", ".00", ",0", ",00"]
     private static let totals: Set = ["total", "totals", "subtotal", "grandtotal", "sum", "summe", "gesamt", "count"]
 
     /// Nothing here is empty.
@@ -33,6 +35,9 @@ struct ImportRow {
         guard let username = values[.username] else { throw MalformedInput("the username is missing") }
         for column in [ImportColumn.username, .externalID] where values[column].map(Self.isRounded) == true {
             throw fault(column, "was rounded by a spreadsheet; export the column as text")
+        }
+        if let id = values[.externalID], Self.isWholeNumberWithPoint(id) {
+            throw fault(.externalID, "was made a decimal number by a spreadsheet; export the column as text")
         }
         let hasOwn = [ImportColumn.credentialID, .publicKey].contains { values[$0] != nil }
         let all = try ((hasOwn ? [self] : []) + credentials).map { try $0.credential(of: self) }
@@ -78,8 +83,7 @@ struct ImportRow {
 
     private func signCount() throws -> Int64? {
         try values[.signCount].map { text in
-            // Three zeros after a point may be a thousand.
-            let fraction = [".0", ".00", ",0", ",00"].first(where: text.hasSuffix) ?? ""
+            let fraction = Self.zeroFractions.first(where: text.hasSuffix) ?? ""
             guard let count = UInt32(text.dropLast(fraction.count)) else {
                 throw fault(.signCount, "must be digits only")
             }
@@ -121,6 +125,12 @@ struct ImportRow {
     private static func isHexadecimal(_ text: String) -> Bool {
         let digits = text.utf8.dropFirst(text.hasPrefix("0x") ? 2 : 0)
         return digits.count >= 16 && digits.allSatisfy { $0.hexValue != nil }
+    }
+
+    /// As in 1001.0, which would never match the ID 1001.
+    private static func isWholeNumberWithPoint(_ text: String) -> Bool {
+        guard let fraction = zeroFractions.first(where: text.hasSuffix) else { return false }
+        return UInt64(text.dropLast(fraction.count)) != nil
     }
 
     /// As in 1.23457E+11.
