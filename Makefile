@@ -8,8 +8,11 @@ RELEASE := --configuration release $(if $(filter Linux,$(shell uname)),--static-
 SWIFT_TEST := swift test --skip-build --disable-xctest
 STAND_INS := --package-path Tests/StandIns --scratch-path .build/stand-ins
 SCRIPTS := $(wildcard Sources/LatchkeyServer/Pages/Files/*.js Sources/LatchkeyUAF/DOM/*.js)
+LINTED := .build/linted
+# The files with one extension, in those of the folders that exist.
+files = $(shell find $(wildcard $2) -name .build -prune -o -type f -name '*.$1' -print)
 
-.PHONY: run build test lint compile stand-ins unit apple api docs interop demo bench format libraries tools
+.PHONY: run build test check lint lint-changed compile stand-ins unit apple api docs interop demo bench format libraries tools
 .PHONY: install uninstall dist distcheck
 
 run: build
@@ -20,17 +23,42 @@ build: libraries
 
 test: lint unit apple api interop demo
 
-lint: tools
-	swift format lint --strict --parallel --recursive $(SWIFT_SOURCES)
+# The quick loop: lints what has changed, builds, and runs the Swift tests on SQLite.
+check: lint-changed compile
+	$(SWIFT_TEST) $(ARGS)
+
+lint:
+	@$(MAKE) --no-print-directory --always-make lint-changed
+
+# Each stamp tells when its linter last passed, so $? is the files that have changed since.
+lint-changed: $(addprefix $(LINTED)/,swift python javascript shell)
+
+$(LINTED)/swift: $(call files,swift,$(SWIFT_SOURCES)) | tools $(LINTED)
+	@echo "swift format lint: $(words $?) of $(words $^) files"
+	@swift format lint --strict --parallel $?
+	@touch $@
+
+$(LINTED)/python: $(call files,py,Benchmarks Examples Interop Scripts) pyproject.toml | tools $(LINTED)
 	$(VENV)/ruff check .
 	$(VENV)/ruff format --check .
 	$(VENV)/mypy
+	@touch $@
+
+$(LINTED)/javascript: $(SCRIPTS) .eslintrc.json | tools $(LINTED)
 	NODE_PATH=/usr/share/nodejs eslint --format unix --no-eslintrc --config .eslintrc.json $(SCRIPTS)
 	tsc --allowJs --checkJs --noEmit --strict --target es2020 --module es2020 --lib es2020,dom,dom.iterable $(SCRIPTS)
-	shellcheck .ci/run Scripts/*.sh Examples/*/*.sh Deploy/debian/p*
+	@touch $@
 
+$(LINTED)/shell: $(wildcard .ci/run Scripts/*.sh Examples/*/*.sh Deploy/debian/p*) | tools $(LINTED)
+	shellcheck $^
+	@touch $@
+
+$(LINTED):
+	@mkdir -p $@
+
+# A module may import only what it depends on in Package.swift, which keeps the floors of docs/architecture.md.
 compile: tools
-	swift build --build-tests $(DEBUG)
+	swift build --build-tests $(DEBUG) --explicit-target-dependency-import-check error
 
 # The store and the server are tested on SQLite, and again on a private PostgreSQL.
 unit: compile
