@@ -41,6 +41,8 @@ def test_two_accounts_a_revoked_key_and_a_forgotten_pin(server):
 
     server.admin("DELETE", f"/users/{bob['id']}/credentials/{credentials(server, bob)[0]['id']}")
     assert "enrol again" in app(server, "signin", "--user=bob").stderr
+    # The server only calls the key unknown, so it stays until its user removes it.
+    assert json.loads(app(server, "remove", "--user=bob", "--yes", "--json").stdout)["removed"] == ["bob"]
     assert json.loads(app(server, "signin", "--json").stdout)["sub"] == ada["id"]
 
     assert [app(server, "signin", pin="000000").returncode for _ in range(3)] == [1, 1, 1]

@@ -42,6 +42,9 @@ public struct LatchkeyError: Error, Sendable, CustomStringConvertible {
         public static let notRevoked = Code(rawValue: "not_revoked")
         /// The server has revoked this device. Its keys are forgotten, and the user must enrol or sign in afresh.
         public static let deviceRevoked = Code(rawValue: "device_revoked")
+        /// The server does not know this device, its key or its app instance. Nothing was deleted: try again later, or
+        /// let the user enrol afresh.
+        public static let unknownDevice = Code(rawValue: "unknown_device")
         /// The app's trust anchor does not vouch for the provider.
         public static let untrustedProvider = Code(rawValue: "untrusted_provider")
         /// The text is not an invitation.
@@ -77,6 +80,15 @@ extension LatchkeyError {
         self.init(.refused, "the server answered \(serverError.printable(limit: 60))\(detail)")
         self.serverError = serverError
         self.status = status
+    }
+
+    /// A server on the wrong database says "unknown" of everything, so that answer never deletes a key or a record.
+    /// Only "revoked", the user's asking, or the platform's proof that a key is dead does.
+    static func unknown(_ subject: String, serverError: String?) -> LatchkeyError {
+        var error = LatchkeyError(
+            .unknownDevice, "the server does not know \(subject), which is kept; try later, or enrol again")
+        error.serverError = serverError
+        return error
     }
 
     /// Runs a reader of the provider's data, and reports what it cannot read as the SDK's own error.

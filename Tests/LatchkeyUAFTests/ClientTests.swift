@@ -42,13 +42,23 @@ struct ClientTests {
         #expect(phone.keyStorage.isEmpty == pending.isEmpty)
     }
 
-    @Test(arguments: [(1200, [false]), (1498, [true]), (1401, [true]), (1481, [])])
+    @Test(arguments: [(1200, [false]), (1498, [true]), (1401, [true]), (1481, [true])])
     func aSignInSettlesAKeyWhoseVerdictWasLost(status: Int, pending: [Bool]) async throws {
         try await phone.enrol(verdict: nil)
         let response = try await phone.client.processUAFOperation(Phone.authentication(), from: Phone.caller)
-        try await phone.client.notifyUAFResult(.unknownKeyID, for: UAFMessage(response.uafProtocolMessage + " "))
+        try await phone.client.notifyUAFResult(.ok, for: UAFMessage(response.uafProtocolMessage + " "))
         try await phone.client.notifyUAFResult(UAFStatus(rawValue: status), for: response)
         #expect(try await phone.keys().map(\.isPending) == pending)
+    }
+
+    @Test func aKeyThatIsCalledUnknownIsKeptAndTheAccountsOthersGetTheirTurn() async throws {
+        let (old, new) = try await (phone.enrol(), phone.enrol(verdict: nil))
+        let client = phone.client
+        for expected in [old, new, old, new] {
+            let response = try await client.processUAFOperation(Phone.authentication(), from: Phone.caller)
+            #expect(try UAFResponse(parsing: response.uafProtocolMessage).keyNames == [expected.name])
+            try await client.notifyUAFResult(.unknownKeyID, for: response)
+        }
     }
 
     @Test func onlyAConfirmedKeyReplacesTheOldOne() async throws {

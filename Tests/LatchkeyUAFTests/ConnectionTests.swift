@@ -44,6 +44,14 @@ struct ConnectionTests {
         #expect(try await phone.keys().isEmpty)
     }
 
+    @Test func aDeregistrationThatComesWithUnknownIsIgnored() async throws {
+        var verdict = UAFServerResponse(status: .unknownKeyID)
+        verdict.newRequest = try await Phone.party.deregistrationRequest([phone.enrol().name])
+        let transport = try server(asking: Phone.authentication().uafProtocolMessage, verdict: verdict)
+        #expect(try await perform(.authentication, transport).status == .unknownKeyID)
+        #expect(try await phone.keys().count == 1)
+    }
+
     @Test(arguments: [
         (307, "/moved", 2), (307, "https://evil.example/moved", 1), (308, "//evil.example/moved", 1),
         (307, "http://id.example.com/moved", 1), (302, "/moved", 1), (307, "/get", 4),

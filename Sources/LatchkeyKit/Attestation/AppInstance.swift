@@ -30,8 +30,10 @@ final class AppInstance: Sendable {
 
     /// Gets a new attestation, and enrols if need be. It comes before anything is asked of the user, so that a lost
     /// key or a revoked device shows while it is still easy to start again.
-    func prepare() async throws {
-        _ = try await exclusively("prepare") { [self] in
+    ///
+    /// An instance that the server does not know is kept, and `unknownDevice` thrown, unless `replacingUnknown`.
+    func prepare(replacingUnknown: Bool) async throws {
+        _ = try await exclusively("prepare \(replacingUnknown)") { [self] in
             guard await platform.isSupported else {
                 throw PlatformAttestationError(.unsupported, "this device cannot prove that the app is genuine")
             }
@@ -42,6 +44,8 @@ final class AppInstance: Sendable {
                     return try await bindNewKey()
                 } catch  where Self.isLoss(error) {
                     // The loop ends, since each enrolment counts towards the limit.
+                    try await forget()
+                } catch let error as LatchkeyError where error.code == .unknownDevice && replacingUnknown {
                     try await forget()
                 }
             }
@@ -58,8 +62,11 @@ final class AppInstance: Sendable {
         return try await exclusively("renew " + (refused ?? "")) { [self] in
             if let attestation = try await held() { return attestation }
             do {
-                if let renewed = try await renew() { return renewed }
-                throw LatchkeyError(.signedOut, "the key that the server attested is gone")
+                guard try await boundKey() != nil else {
+                    throw LatchkeyError(.signedOut, "the key that the server attested is gone")
+                }
+                if let renewed = try await bind(renewing: true) { return renewed }
+                throw LatchkeyError.unknown("this app's attested key", serverError: "key_not_attested")
             } catch  where Self.isLoss(error) {
                 try await forget()
                 throw LatchkeyError(.signedOut, "this installation must be attested again (\(error))")
@@ -147,9 +154,9 @@ final class AppInstance: Sendable {
         try await save(blank)
     }
 
-    /// The hardware key is gone, or the server does not know it.
+    /// The hardware key is gone, or the server demands a new one.
     private static func isLoss(_ error: any Error) -> Bool {
-        (error as? PlatformAttestationError)?.code == .keyLost || (error as? LatchkeyError)?.serverError == "not_found"
+        (error as? PlatformAttestationError)?.code == .keyLost || error is InstanceEndpoints.MustAttestAgain
     }
 
     private func load() async throws -> InstanceRecord {

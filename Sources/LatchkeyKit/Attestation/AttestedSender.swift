@@ -20,9 +20,9 @@ final class AttestedSender: Sendable {
     }
 
     /// The attested key. Nil when this device cannot enrol, which leaves it to the server whether to go on without.
-    func prepare() async throws -> (any SigningKey)? {
+    func prepare(replacingUnknown: Bool) async throws -> (any SigningKey)? {
         do {
-            try await instance.prepare()
+            try await instance.prepare(replacingUnknown: replacingUnknown)
             obstacle.withLock { $0 = nil }
         } catch  where error is PlatformAttestationError || (error as? LatchkeyError)?.code == .refused {
             guard try await instance.boundKey() == nil else { throw error }

@@ -1,5 +1,8 @@
 /// The three requests of the Mobile Application Instance specification.
 struct InstanceEndpoints: Sendable {
+    /// The server knows the instance, but what it attested no longer meets the policy. Only a new one can show more.
+    struct MustAttestAgain: Error {}
+
     let issuer: String
     let transport: any HTTPTransport
     let time: ProviderTime
@@ -30,6 +33,8 @@ struct InstanceEndpoints: Sendable {
         let response = try await send(.post(url("/key-binding"), json: JSON.Object(["assertion": assertion])))
         switch response.members?["reason"]?.string {
         case "instance_revoked": throw LatchkeyError(.deviceRevoked, "this device has been revoked")
+        case "instance_unknown": throw LatchkeyError.unknown("this app instance", serverError: response.errorName)
+        case .some where response.errorName == "not_found": throw MustAttestAgain()
         case "key_not_attested": return nil
         default: break
         }

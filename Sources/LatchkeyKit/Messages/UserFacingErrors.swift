@@ -6,6 +6,7 @@ extension LatchkeyError: UserFacingError {
         case .signedOut, .stepUpRequired: .signInAgain
         case .differentUser: .wrongAccount
         case .deviceRevoked, .enrolmentRequired: .enrolAgain
+        case .unknownDevice: .unknownDevice
         case .expired: .expired
         case .alreadyUsed: .alreadyUsed
         case .withdrawn: .withdrawn

@@ -11,6 +11,7 @@ extension UserMessage {
         .refused: "The sign-in was refused.",
         .invalidInvitation: "This link or code is not valid. Ask for a new one.",
         .foreignInvitation: "This link is for another service or app.",
+        .unknownDevice: "The service does not recognise this device. Try again later, or set it up again.",
         .enrolAgain: "This device has to be set up for your account again.",
         .lastCredential: "This is your last way to sign in. Add another one first.",
         .alreadyRegistered: "This is already set up for your account.",

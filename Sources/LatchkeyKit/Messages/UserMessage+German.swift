@@ -12,6 +12,7 @@ extension UserMessage {
         .refused: "Die Anmeldung wurde abgelehnt.",
         .invalidInvitation: "Dieser Link oder Code ist ungültig. Fordern Sie einen neuen an.",
         .foreignInvitation: "Dieser Link gehört zu einem anderen Dienst oder einer anderen App.",
+        .unknownDevice: "Der Dienst kennt dieses Gerät nicht. Versuchen Sie es später, oder richten Sie es erneut ein.",
         .enrolAgain: "Dieses Gerät muss erneut für Ihr Konto eingerichtet werden.",
         .lastCredential: "Dies ist Ihre letzte Anmeldemöglichkeit. Fügen Sie zuerst eine weitere hinzu.",
         .alreadyRegistered: "Das ist für Ihr Konto bereits eingerichtet.",

@@ -12,6 +12,7 @@ extension UserMessage {
     public static let invalidInvitation = Self(rawValue: "invalid_invitation")
     public static let foreignInvitation = Self(rawValue: "foreign_invitation")
     public static let enrolAgain = Self(rawValue: "enrol_again")
+    public static let unknownDevice = Self(rawValue: "unknown_device")
     public static let lastCredential = Self(rawValue: "last_credential")
     public static let alreadyRegistered = Self(rawValue: "already_registered")
     public static let updateApp = Self(rawValue: "update_app")

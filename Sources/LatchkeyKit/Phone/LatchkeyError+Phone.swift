@@ -19,11 +19,14 @@ extension LatchkeyError {
     private static let phoneCodes: [String: Code] = [
         "expired": .expired, "already_used": .alreadyUsed, "cancelled": .withdrawn, "wrong_code": .wrongCode,
         "code_required": .wrongCode, "wrong_number": .wrongNumber, "not_enrolled": .enrolmentRequired,
-        "unknown_device": .enrolmentRequired, "device_revoked": .deviceRevoked,
+        "unknown_device": .unknownDevice, "device_revoked": .deviceRevoked,
     ]
 
     /// The server has nothing of this device any more, or never had.
-    package var needsEnrolment: Bool { code == .enrolmentRequired || code == .deviceRevoked }
+    package var needsEnrolment: Bool { [.enrolmentRequired, .unknownDevice, .deviceRevoked].contains(code) }
+
+    /// It is the device key that the server does not know, and not the app instance.
+    var isAboutDeviceKey: Bool { serverError == "unknown_device" }
 
     /// A refusal of the phone protocol that has a code of its own.
     init?(phoneReply reply: HTTPResponse) {

@@ -41,11 +41,23 @@ final class PhoneChannel: Sendable {
         }
     }
 
+    /// Whether this server would enrol somebody on it. It needs no attestation, and spends nothing.
+    func isInvitation(_ subject: PhoneSubject) async throws -> Bool {
+        switch subject {
+        case .token(let token):
+            let url = client.provider.url("/invitation")
+            let request = HTTPRequest(url: url, headers: ["Authorization": "Bearer " + token])
+            return try await client.options.transport.send(request).status == 200
+        case .bearer: return true
+        case .id, .account: return false
+        }
+    }
+
     func send(_ step: PhoneRequest.Step, about subject: PhoneSubject?, _ parameters: JSON.Object, key: any SigningKey)
         async throws -> HTTPResponse
     {
         if let instance = client.provider.instance, try await instance.boundKey() == nil {
-            try await client.prepareToEnrol()
+            try await client.attest(startingAfresh: false)
         }
         for _ in 1...Self.maximumTries {
             try Task.checkCancellation()
@@ -71,8 +83,9 @@ final class PhoneChannel: Sendable {
         do {
             return try await client.provider.sendAsClient(request, key: nil)
         } catch let error as LatchkeyError where error.code == .signedOut {
-            // The attested instance is lost for good, and the device's record on the server was bound to it.
-            throw LatchkeyError(.deviceRevoked, error.reason)
+            // The attested key is lost. Whether the device goes with it is for the server to say.
+            try await client.attest(startingAfresh: false)
+            return try await client.provider.sendAsClient(request, key: nil)
         }
     }
 }

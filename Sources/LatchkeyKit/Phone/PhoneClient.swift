@@ -58,7 +58,7 @@ public struct PhoneClient: Sendable {
 
     /// What waits for an answer. Call it when the app comes to the front, and a lost push loses nothing.
     public func pending() async throws -> PhoneInbox {
-        try await clearingIfDisowned {
+        try await clearingIfRevoked {
             try await send(.pending).read("the pending operations") { reply in
                 let operations = try reply.require("operations", .list(of: .object)).map(PhoneOperation.init(json:))
                 return try PhoneInbox(
@@ -72,7 +72,7 @@ public struct PhoneClient: Sendable {
     private func open(_ subject: PhoneSubject) async throws -> PhoneOffer {
         func ask() async throws -> PhoneOffer {
             if subject.mayEnrol { try await makeDeviceKeyIfMissing() }
-            return try await clearingIfDisowned {
+            return try await clearingIfRevoked {
                 try await send(.open, about: subject).read("the operation") {
                     try PhoneOffer(PhoneOperation(json: $0), subject: subject, phone: self)
                 }
@@ -82,6 +82,11 @@ public struct PhoneClient: Sendable {
             return try await ask()
         } catch let error as LatchkeyError where error.code == .deviceRevoked && subject.mayEnrol {
             // The old identity is gone by now, and an invitation is the way back.
+            return try await ask()
+        } catch let error as LatchkeyError where error.code == .unknownDevice && !error.isAboutDeviceKey {
+            // The app instance is unknown. Only an invitation that this server takes is worth the old one's loss.
+            guard try await channel.isInvitation(subject) else { throw error }
+            try await agent.client.attest(startingAfresh: true)
             return try await ask()
         }
     }
@@ -94,7 +99,18 @@ public struct PhoneClient: Sendable {
             throw LatchkeyError(
                 .enrolmentRequired, "this device is not enrolled, or has lost its key, as after a restore")
         }
-        return try await channel.send(step, about: subject, parameters, key: key)
+        do {
+            return try await channel.send(step, about: subject, parameters, key: key)
+        } catch let error as LatchkeyError where error.isAboutDeviceKey {
+            // A device that holds no key has nothing to wait for.
+            let hasKeys = try await !state.record().keyIDs.isEmpty
+            var refusal =
+                hasKeys
+                ? .unknown("this device's key", serverError: nil) : LatchkeyError(.enrolmentRequired, error.reason)
+            refusal.serverError = error.serverError
+            refusal.status = error.status
+            throw refusal
+        }
     }
 }
 

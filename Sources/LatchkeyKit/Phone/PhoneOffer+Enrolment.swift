@@ -15,7 +15,7 @@ extension PhoneOffer {
     @discardableResult
     public func enrol(code: String? = nil) async throws -> PhoneStatus {
         try require(.enrolment)
-        return try await phone.clearingIfDisowned {
+        return try await phone.clearingIfRevoked {
             try await phone.state.exclusively {
                 // A key that a lockout destroyed must not stand in the way of its successor.
                 try await phone.discardUnusableKeys()
@@ -25,17 +25,13 @@ extension PhoneOffer {
                 let made = try await Set(phone.agent.registrations().map(\.keyID)).subtracting(earlier)
                 let record = try await finish(response, keyIDs: made)
                 try? await phone.agent.uaf.notifyUAFResult(.ok, for: response)
-                return try await phone.reconcile(with: record, isEnrolmentSettled: true)
+                return try await phone.reconcile(with: record)
             }
         }
     }
 
     private func finish(_ response: UAFMessage, keyIDs: Set<[UInt8]>) async throws -> PhoneRecord {
-        let now = phone.agent.client.options.clock.now.unixSeconds
-        let stored = try await phone.state.update { record in
-            record.enrolmentSentAt = now
-            record.keyIDs.formUnion(keyIDs)
-        }
+        let stored = try await phone.state.update { $0.keyIDs.formUnion(keyIDs) }
         let device = JSON.Object([
             "platform": Self.platform.id, "name": phone.name ?? Self.platform.name,
             "reported_id": phone.reportedID ?? stored.reportedID, "push": stored.push,
@@ -47,6 +43,7 @@ extension PhoneOffer {
         } catch let error as LatchkeyError where (400..<500).contains(error.status ?? 0) && error.code != .alreadyUsed {
             // After any other failure the server may hold the key, so it stays pending.
             try? await phone.agent.uaf.notifyUAFResult(.forbidden, for: response)
+            try await phone.state.update { $0.keyIDs.subtract(keyIDs) }
             throw error
         }
     }

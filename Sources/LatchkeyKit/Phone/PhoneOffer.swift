@@ -80,7 +80,7 @@ public struct PhoneOffer: Sendable, CustomReflectable {
     /// Refuses a sign-in or an approval, and needs no PIN. For an enrolment it does nothing.
     public func deny() async throws {
         guard kind != .enrolment else { return }
-        try await phone.clearingIfDisowned { try await phone.send(.deny, about: subject).check("the denial") }
+        try await phone.clearingIfRevoked { try await phone.send(.deny, about: subject).check("the denial") }
     }
 
     func require(_ expected: Kind) throws {
@@ -107,7 +107,7 @@ public struct PhoneOffer: Sendable, CustomReflectable {
     }
 
     private func answer(signing shown: String, _ parameters: JSON.Object) async throws {
-        try await phone.clearingIfDisowned {
+        try await phone.clearingIfRevoked {
             let (request, reply) = try await begin(parameters)
             guard case .authentication(_, let renderings, _) = (try? UAFRequest(message: request))?.body,
                 renderings.map(\.content) == [shown.bytes]

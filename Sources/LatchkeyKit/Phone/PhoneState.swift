@@ -3,8 +3,6 @@ struct PhoneState: Sendable {
     struct Record: Sendable {
         var reportedID = UUID().uuidString.lowercased()
         var push: PushAddress?
-        /// When an enrolment whose outcome is not known was sent, by the device's clock.
-        var enrolmentSentAt: Int64?
         /// The UAF keys that belong to the device. The app may have made others through the UAF API.
         var keyIDs = Set<[UInt8]>()
     }
@@ -30,7 +28,6 @@ struct PhoneState: Sendable {
         guard let stored = try await store.readVersioned(name, version: Self.version) else { return record }
         record.reportedID = stored["reported_id"]?.string ?? record.reportedID
         record.push = stored["push"]?.object.flatMap { try? PushAddress(json: $0) }
-        record.enrolmentSentAt = try? stored.optional("enrolment_sent_at", .numericDate)
         record.keyIDs = Set((try? stored.optional("key_ids", .list(of: .bytes))) ?? [])
         return record
     }
@@ -42,7 +39,7 @@ struct PhoneState: Sendable {
         try change(&record)
         let stored = JSON.Object([
             "version": Self.version, "reported_id": record.reportedID, "push": record.push,
-            "enrolment_sent_at": record.enrolmentSentAt, "key_ids": record.keyIDs.map(\.base64URL).sorted(),
+            "key_ids": record.keyIDs.map(\.base64URL).sorted(),
         ])
         try await store.write(name, stored.json.serialized)
         return record

@@ -22,7 +22,13 @@ extension LatchkeyClient {
 
     /// Deletes this device's keys of one account, or of all, without the network. `PhoneClient.forget` tells the server.
     public func forgetDeviceKeys(_ key: DeviceKey, of username: String? = nil) async throws {
-        try await UAFAgent(key, of: self).forgetKeys(of: username)
+        let phone = PhoneClient(self, key: key)
+        try await phone.state.exclusively {
+            try await phone.deleteKeys { key in
+                guard let username else { return true }
+                return key.username?.isSameBytes(as: username) == true
+            }
+        }
     }
 }
 

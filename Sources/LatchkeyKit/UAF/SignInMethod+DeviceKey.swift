@@ -2,7 +2,8 @@ extension SignInMethod {
     /// A UAF key that was enrolled on this device, for the operator's own apps.
     ///
     /// With several accounts on the device, `loginHint` picks one, or else the user is asked. `UAFError` with
-    /// `noSuitableAuthenticator` or `keyDisappearedPermanently` means that the user has to enrol.
+    /// `noSuitableAuthenticator` or `keyDisappearedPermanently` means that the user has to enrol. A key that the server
+    /// does not know is kept, and the error is `LatchkeyError` with `unknownDevice`.
     public static func deviceKey(_ key: DeviceKey) -> SignInMethod {
         SignInMethod { try await DeviceKeyFlow(attempt: $0, agent: UAFAgent(key, of: $0.client)).run() }
     }
@@ -19,19 +20,26 @@ private struct DeviceKeyFlow {
             throw LatchkeyError(.browserRequired, "the provider offers no native sign-in")
         }
         var account = try await hintedAccount()
+        var untried = try await agent.registrations()
         while true {
-            let before = try await agent.registrations()
             do {
                 return try await signIn(as: account)
-            } catch let error as UAFError where error.code == .keyDisappearedPermanently {
-                // The loop ends, since each round has deleted a key.
-                let left = try await agent.registrations()
-                guard let owner = before.first(where: { !left.contains($0) })?.username,
-                    left.compactMap(\.username).containsSameBytes(as: owner)
-                else { throw error }
+            } catch  where Self.isAboutOneKey(error) {
+                let unknown = agent.uaf.unknownKeyIDs.withLock { $0 }
+                let usable = try await agent.registrations().filter { !unknown.contains($0.keyID) }
+                let failed = untried.first { !usable.contains($0) }
+                // The loop ends, since each round strikes a key from the list.
+                untried.removeAll { !usable.contains($0) }
+                guard let owner = failed?.username, untried.compactMap(\.username).containsSameBytes(as: owner) else {
+                    throw error
+                }
                 account = owner
             }
         }
+    }
+
+    private static func isAboutOneKey(_ error: any Error) -> Bool {
+        (error as? UAFError)?.code == .keyDisappearedPermanently || (error as? LatchkeyError)?.code == .unknownDevice
     }
 
     private func signIn(as account: String?) async throws -> SignInMethod.Outcome {

@@ -32,14 +32,16 @@ struct UAFAgent: Sendable {
         return all
     }
 
-    /// Nil stands for every account.
-    func forgetKeys(of username: String?) async throws {
+    /// Deletes the keys that `isUnwanted` picks, and returns their IDs.
+    func deleteKeys(where isUnwanted: (UAFRegistration) -> Bool) async throws -> [[UInt8]] {
+        var deleted: [[UInt8]] = []
         for authenticator in uaf.authenticators {
-            for held in try await authenticator.registrations(appID: appID)
-            where username.map({ held.username?.isSameBytes(as: $0) == true }) ?? true {
-                try await authenticator.deregister(appID: appID, keyID: held.keyID)
+            for key in try await authenticator.registrations(appID: appID) where isUnwanted(key) {
+                try await authenticator.deregister(appID: appID, keyID: key.keyID)
+                deleted.append(key.keyID)
             }
         }
+        return deleted
     }
 
     /// Answers a request that came inside `reply`, and binds the answer to that reply's connection.
@@ -62,14 +64,7 @@ struct UAFAgent: Sendable {
         if let status = (200..<300).contains(reply.status) ? .ok : refused {
             try? await uaf.notifyUAFResult(status, for: response)
         }
-        if refused == .unknownKeyID {
-            if let removal = reply.members?["uaf_request"]?.string,
-                (try? UAFRequest(message: removal))?.header.operation == .deregistration
-            {
-                _ = try? await uaf.processUAFOperation(UAFMessage(removal), from: caller)
-            }
-            throw UAFError(.keyDisappearedPermanently, "the server no longer knows this device's key; enrol again")
-        }
+        if refused == .unknownKeyID { throw LatchkeyError.unknown("this device's key", serverError: reply.errorName) }
         try reply.check("the UAF response")
     }
 }

@@ -69,6 +69,17 @@ struct Selection {
         self = limited(to: chosen)
     }
 
+    /// Leaves these keys out. If nothing else meets the policy they stay in, and are struck from the set.
+    mutating func passOver(_ keyIDs: inout Set<[UInt8]>) {
+        guard needsKeys, !keyIDs.isEmpty else { return }
+        let others = withoutKeys { [keyIDs] in keyIDs.contains($0.keyID) }
+        if others.options.isEmpty {
+            keyIDs.subtract(available.flatMap(\.keys).map(\.keyID))
+        } else {
+            self = others
+        }
+    }
+
     /// The best set that can be met. Where single authenticators are alternatives, the user may choose among them.
     func choose(asking prompts: UAFPrompts) async throws -> [Pick] {
         let options = options
@@ -105,10 +116,14 @@ struct Selection {
 
     /// Only the authenticators that hold a key. A key whose authenticator hides its username may be anyone's.
     private func limited(to account: String?) -> Selection {
+        withoutKeys { key in account.flatMap { key.username?.isSameBytes(as: $0) } == false }
+    }
+
+    private func withoutKeys(where isUnwanted: (UAFRegistration) -> Bool) -> Selection {
         var copy = self
         copy.available = available.compactMap { pick in
             var pick = pick
-            pick.keys.removeAll { key in account.flatMap { key.username?.isSameBytes(as: $0) } == false }
+            pick.keys.removeAll(where: isUnwanted)
             return pick.keys.isEmpty ? nil : pick
         }
         return copy

@@ -3,6 +3,7 @@ extension UAFClient {
         var selection = try await Selection(for: request, appID: signed.appID, among: authenticators, account: account)
         await prompts.willWaitForUser()
         try await selection.narrowToOneAccount(asking: prompts)
+        unknownKeyIDs.withLock { selection.passOver(&$0) }
         let context = UAFOperationContext(
             appID: signed.appID, finalChallenge: signed.encoded, extensions: request.header.extensions, prompts: prompts
         )

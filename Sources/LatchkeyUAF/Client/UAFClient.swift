@@ -14,6 +14,8 @@ public struct UAFClient: Sendable {
     public var authenticators: [any UAFAuthenticator]
     public var prompts: UAFPrompts
 
+    /// The keys that a server has answered 1481 for. They wait until the account's other keys have had a try.
+    package let unknownKeyIDs = Locked(Set<[UInt8]>())
     let unsettled: UnsettledResponses
     private let store: any StateStore
     private let facets: FacetAuthority

@@ -26,7 +26,7 @@ public struct UAFServerConnection: Sendable {
     }
 
     /// One whole operation: fetches the request, has the client answer it, delivers the answer and tells the client
-    /// the verdict. A deregistration that comes in place of a request, or with the verdict, is carried out.
+    /// the verdict. A deregistration that comes in place of a request, or with a verdict other than 1481, is carried out.
     ///
     /// The status is `ok` only if the operation that was asked for succeeded.
     public func perform(
@@ -51,7 +51,8 @@ public struct UAFServerConnection: Sendable {
         let verdict = try await send(response, context: context)
         // Housekeeping that fails is made up for at the next sign-in, and must not cost the caller its tokens.
         try? await client.notifyUAFResult(verdict.status, for: response)
-        if let next = verdict.newRequest, Self.operation(of: next) == .deregistration {
+        // With 1481 the server only asks to delete what it does not know, and its database may be the wrong one.
+        if verdict.status != .unknownKeyID, let next = verdict.newRequest, Self.operation(of: next) == .deregistration {
             _ = try? await client.processUAFOperation(UAFMessage(next), from: caller)
         }
         return verdict

@@ -2,7 +2,7 @@ extension UAFRelyingParty {
     /// The assertions that met the policy, all of one owner. Throws `VerificationError`.
     ///
     /// `keys` must hold each of the response's `keyNames` that is registered, to any user: for one that is missing
-    /// the status is 1481, on which the client deletes it. `owner` is the user expected, or nil for whoever it is.
+    /// the status is 1481, on which many clients delete it. `owner` is the user expected, or nil for whoever it is.
     public func verifyAuthentication(
         _ response: UAFResponse, for challenge: UAFChallenge, keys: [UAFKey], owner: String?
     ) throws -> [VerifiedUAFAssertion] {

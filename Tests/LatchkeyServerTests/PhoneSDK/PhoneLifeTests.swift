@@ -26,9 +26,12 @@ struct PhoneLifeTests {
         #expect(try await handset.phone.start().needsEnrolment == !didArrive)
         #expect(try await handset.localAccounts == ["ada"])
         server.clock.advance(seconds: 300)
-        _ = try await handset.phone.start()
-        #expect(try await handset.localAccounts == (didArrive ? ["ada"] : []))
-        if didArrive { _ = try await handset.signIn() }
+        #expect(try await handset.phone.start().dormantUsernames == (didArrive ? [] : ["ada"]))
+        if !didArrive {
+            handset.network.withLock { $0 = { await $1.send($0) } }
+            try await handset.enrol(ada)
+        }
+        #expect(try await handset.signIn().credentials().count == 1)
     }
 
     @Test(arguments: [true, false])

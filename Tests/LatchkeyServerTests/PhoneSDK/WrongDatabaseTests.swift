@@ -1,0 +1,90 @@
+import LatchkeyTesting
+import TestSupport
+import Testing
+
+/// For a while the issuer is served from a database that has never seen the phone.
+struct WrongDatabaseTests {
+    private struct Scene {
+        let right: TestServer
+        let wrong: TestServer
+        let handset: Handset
+        let deviceID: String
+
+        init(isAttested: Bool) async throws {
+            let (root, folder) = try (TestAttestationRoot(), TemporaryFolder())
+            try root.pem.write(toFile: folder.path + "/root.pem", atomically: false, encoding: .utf8)
+            let settings = #""attestation": {"extra_apple_roots": ["\#(folder.path)/root.pem"]}"#
+            right = try await TestServer(settings, clients: Handset.clients)
+            wrong = try await TestServer(settings, clients: Handset.clients)
+            withExtendedLifetime(folder) {}
+            let iPhone = SimulatedIPhone(appID: "ABCDE12345.com.example.bank", root: root, clock: right.clock)
+            handset = Handset(right, attestation: isAttested ? iPhone : nil)
+            deviceID = try await handset.enrol(right.addUser())
+        }
+
+        func serve(_ server: TestServer) {
+            handset.server.withLock { $0 = server }
+        }
+    }
+
+    private static let unknownDevice = LatchkeyError.Code(rawValue: "unknown_device")
+
+    @Test(arguments: [false, true])
+    func anUnknownPhoneKeepsItsKeysAndWorksOnceItIsKnownAgain(isAttested: Bool) async throws {
+        let scene = try await Scene(isAttested: isAttested)
+        let handset = scene.handset
+        scene.serve(scene.wrong)
+        let status = try await handset.phone.start()
+        #expect(status.needsEnrolment && status.dormantUsernames == ["ada"])
+        #expect(try await Handset.refusal(handset.phone.pending) == Self.unknownDevice)
+        #expect(try await Handset.refusal(handset.signIn) == Self.unknownDevice)
+        #expect(try await Handset.refusal { try await handset.phone.open(TestServer.issuer + "/go#s.abc") } != nil)
+        #expect(try await handset.localAccounts == ["ada"])
+
+        scene.serve(scene.right)
+        #expect(try await handset.phone.start().usernames == ["ada"])
+        #expect(try await handset.signIn().devices().map(\.id) == [scene.deviceID])
+    }
+
+    @Test func anUnknownInstanceKeepsItsSignIn() async throws {
+        let scene = try await Scene(isAttested: true)
+        let account = try await scene.handset.signIn()
+        let token = try await account.accessToken()
+        scene.serve(scene.wrong)
+        #expect(try await Handset.refusal { try await account.accessToken(replacing: token) } == Self.unknownDevice)
+        scene.serve(scene.right)
+        #expect(try await account.accessToken(replacing: token).value != token.value)
+    }
+
+    @Test(arguments: [false, true]) func anUnknownPhoneCanBeEnrolledAfresh(isAttested: Bool) async throws {
+        let scene = try await Scene(isAttested: isAttested)
+        _ = try await scene.handset.signIn()
+        scene.serve(scene.wrong)
+        let ada = try await scene.wrong.addUser()
+        try await scene.handset.enrol(ada)
+        #expect(try await scene.handset.signIn().subject == ada)
+    }
+
+    @Test(arguments: [false, true], ["ADA", nil])
+    func anUnknownPhoneCanBeForgotten(isAttested: Bool, username: String?) async throws {
+        let scene = try await Scene(isAttested: isAttested)
+        scene.serve(scene.wrong)
+        try await scene.handset.phone.forget(username)
+        #expect(try await scene.handset.localAccounts == [])
+        // Nothing relies on the old instance now, so a sign-in registers another.
+        let bob = try await scene.wrong.enrol("bob")
+        #expect(try await scene.handset.client.signIn(using: .passkey(bob.passkey)).subject == bob.id)
+    }
+
+    @Test func aKeyThatTheServerDoesNotListIsKept() async throws {
+        let scene = try await Scene(isAttested: false)
+        scene.serve(scene.wrong)
+        try await scene.handset.enrol(scene.wrong.addUser("bob"))
+        let status = try await scene.handset.phone.start()
+        #expect(status.usernames == ["bob"] && status.dormantUsernames == ["ada"])
+        scene.serve(scene.right)
+        #expect(try await scene.handset.phone.start().usernames == ["ada"])
+        try await scene.handset.phone.forget("bob")
+        #expect(try await scene.handset.localAccounts == ["ada"])
+    }
+}
