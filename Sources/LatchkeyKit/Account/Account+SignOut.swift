@@ -21,7 +21,7 @@ extension Account {
     /// It can be asked for after `signOut()`. `returnURL` must be registered with the provider, which hands `state` to it.
     public func logoutURL(returningTo returnURL: URL? = nil, state: String? = nil) async throws -> URL {
         let form: Form = [
-            "id_token_hint": snapshot.idToken, "client_id": client.clientID,
+            "id_token_hint": snapshot.idToken, "client_id": client.provider.clientID,
             "post_logout_redirect_uri": returnURL?.absoluteString, "state": state,
         ]
         return try await URL(checking: form.appended(to: client.provider.discovery.require(.endSession)))

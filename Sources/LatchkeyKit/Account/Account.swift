@@ -1,11 +1,13 @@
 /// A signed-in user. It stays good across refreshes and step-ups, and throws `signedOut` once that user is not.
 public final class Account: Sendable {
-    let client: LatchkeyClient
+    let client: OAuthClient
+    let refresher: Refresher
     /// As it was when this value was made. Tokens are always read from the store.
     let snapshot: Session
 
-    init(_ session: Session, client: LatchkeyClient) {
+    init(_ session: Session, client: OAuthClient, refresher: Refresher) {
         self.client = client
+        self.refresher = refresher
         snapshot = session
     }
 
@@ -18,12 +20,12 @@ public final class Account: Sendable {
 
     /// A fresh access token, for code that makes its own requests. `resource` narrows it to one API (RFC 8707).
     public func accessToken(for resource: String? = nil) async throws -> AccessToken {
-        try await client.refresher.authority(sessionID: snapshot.id, resource: resource).token
+        try await refresher.authority(sessionID: snapshot.id, resource: resource).token
     }
 
     /// Another access token in place of one that an API refused. Callers that name the same one share a refresh.
     public func accessToken(replacing refused: AccessToken, for resource: String? = nil) async throws -> AccessToken {
-        try await client.refresher.authority(sessionID: snapshot.id, resource: resource, unwanted: refused.value).token
+        try await refresher.authority(sessionID: snapshot.id, resource: resource, unwanted: refused.value).token
     }
 
     /// Sends a request with the access token, over HTTPS or loopback only, and returns a reply of any status.
@@ -34,16 +36,16 @@ public final class Account: Sendable {
         try await send(request, resource: resource, decoration: nil)
     }
 
-    private func send(_ request: HTTPRequest, resource: String?, decoration: AttestedSender.Decoration?) async throws
+    private func send(_ request: HTTPRequest, resource: String?, decoration: RequestDecoration?) async throws
         -> HTTPResponse
     {
-        let first = try await client.refresher.authority(sessionID: snapshot.id, resource: resource)
+        let first = try await refresher.authority(sessionID: snapshot.id, resource: resource)
         var response = try await send(request, with: first, decoration)
         // A refresh also learns the provider's time again, which mends a proof that a changed clock spoiled.
         if response.status == 401, [nil, "invalid_token", "invalid_dpop_proof"].contains(response.challenge["error"]),
             try await client.sessions.load()?.refreshToken != nil
         {
-            let second = try await client.refresher.authority(
+            let second = try await refresher.authority(
                 sessionID: snapshot.id, resource: resource, unwanted: first.token.value)
             response = try await send(request, with: second, decoration)
         }
@@ -62,8 +64,16 @@ public final class Account: Sendable {
         return info
     }
 
+    /// Sends a request to one of the server's own routes, with the app's attestation as well as the access token.
+    func sendAsClient(_ request: HTTPRequest) async throws -> HTTPResponse {
+        guard let attester = client.provider.attester else { return try await sendToProvider(request) }
+        return try await attester.send(key: client.sessions.key(of: snapshot)) {
+            try await sendToProvider(request, decoration: $0)
+        }
+    }
+
     /// A token that is meant for other APIs does not open the provider's own routes, so one for it is asked for.
-    func sendToProvider(_ request: HTTPRequest, decoration: AttestedSender.Decoration? = nil) async throws
+    func sendToProvider(_ request: HTTPRequest, decoration: RequestDecoration? = nil) async throws
         -> HTTPResponse
     {
         var request = request
@@ -80,7 +90,7 @@ public final class Account: Sendable {
     }
 
     private func send(
-        _ request: HTTPRequest, with authority: Refresher.Authority, _ decoration: AttestedSender.Decoration?
+        _ request: HTTPRequest, with authority: Refresher.Authority, _ decoration: RequestDecoration?
     ) async throws -> HTTPResponse {
         var request = request
         let token = authority.token
@@ -93,16 +103,4 @@ public final class Account: Sendable {
 extension Account: CustomReflectable {
     /// Keeps the tokens out of `dump` and the debugger's summaries.
     public var customMirror: Mirror { Mirror(self, children: ["scopes": scopes]) }
-}
-
-extension HTTPRequest {
-    /// A GET request.
-    public static func get(_ url: URL) -> HTTPRequest {
-        HTTPRequest(url: url.absoluteString)
-    }
-
-    /// A POST request whose body is JSON, already encoded.
-    public static func post(_ url: URL, json body: Data) -> HTTPRequest {
-        HTTPRequest(method: "POST", url: url.absoluteString, headers: ["Content-Type": "application/json"], body: body)
-    }
 }

@@ -1,9 +1,6 @@
 /// Adds a client attestation and its proof of possession to requests (OAuth 2.0 Attestation-Based Client
 /// Authentication, draft 10).
 final class AttestedSender: Sendable {
-    /// Called for each try, since a proof is good only once.
-    typealias Decoration = @Sendable (inout HTTPHeaders) async throws -> Void
-
     private static let challengeHeader = "OAuth-Client-Attestation-Challenge"
 
     let instance: AppInstance
@@ -32,7 +29,7 @@ final class AttestedSender: Sendable {
     }
 
     /// `key` is the request's DPoP key. A sign-in that is bound to another key than the attested one goes unattested.
-    func send(key: (any SigningKey)?, _ deliver: (Decoration?) async throws -> HTTPResponse) async throws
+    func send(key: (any SigningKey)?, _ deliver: (RequestDecoration?) async throws -> HTTPResponse) async throws
         -> HTTPResponse
     {
         guard let bound = try await instance.boundKey(), key?.publicKey ?? bound.publicKey == bound.publicKey else {
@@ -51,7 +48,7 @@ final class AttestedSender: Sendable {
         return try await learn(from: deliver(decoration(attestation, key: bound)))
     }
 
-    private func decoration(_ attestation: String, key: any SigningKey) -> Decoration {
+    private func decoration(_ attestation: String, key: any SigningKey) -> RequestDecoration {
         { [self] headers in
             headers["OAuth-Client-Attestation"] = attestation
             headers["OAuth-Client-Attestation-PoP"] = try await key.jwt(

@@ -4,11 +4,11 @@
 struct RedirectRegistry {
     private static let version: Int64 = 1
 
-    let attempt: SignInAttempt
+    let store: any StateStore
 
-    func claim(_ redirect: Redirect) async throws {
-        let (sessions, issuer) = (attempt.client.sessions, attempt.provider.issuer.text)
-        let (store, namesItself) = (sessions.store, attempt.metadata.namesItselfInCallbacks)
+    /// `sessionName` is the item that exists while the user is signed in there. `namesItself` means that the issuer
+    /// sends `iss` with each callback.
+    func claim(_ redirect: Redirect, for issuer: String, sessionName: String, namesItself: Bool) async throws {
         let name = "redirect." + redirect.identity.bytes.sha256.prefix(16).hex
         try await store.withLock(name) {
             var users = try await store.readVersioned(name, version: Self.version)?["users"]?.object ?? JSON.Object()
@@ -21,7 +21,7 @@ struct RedirectRegistry {
                     .invalidConfiguration,
                     "\(other) uses the same redirect URI; sign out there first, or give each issuer its own path")
             }
-            users[sessions.name] = JSON.Object(["issuer": issuer, "sends_iss": namesItself]).json
+            users[sessionName] = JSON.Object(["issuer": issuer, "sends_iss": namesItself]).json
             try await store.write(name, JSON.Object(["version": Self.version, "users": users]).json.serialized)
         }
     }

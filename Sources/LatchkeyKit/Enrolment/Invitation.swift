@@ -37,13 +37,13 @@ public struct Invitation: Sendable, CustomStringConvertible, CustomReflectable {
     public var customMirror: Mirror { Mirror(self, children: [:]) }
 
     /// The secret, once the link has been found to be meant for this client.
-    func token(for client: LatchkeyClient) throws -> String {
+    func token(for provider: Provider, linkOrigin: URL?) throws -> String {
         guard let link else { return token }
-        let linkOrigin = client.options.linkOrigin.flatMap { try? URI($0.absoluteString) }?.origin
-        guard [client.provider.issuer.origin, linkOrigin].contains(link.origin) else {
+        let linkOrigin = linkOrigin.flatMap { try? URI($0.absoluteString) }?.origin
+        guard [provider.issuer.origin, linkOrigin].contains(link.origin) else {
             throw LatchkeyError(.foreignInvitation, "the invitation is for another service, at \(link.origin)")
         }
-        guard link.clientID?.isSameBytes(as: client.clientID) ?? true else {
+        guard link.clientID?.isSameBytes(as: provider.clientID) ?? true else {
             throw LatchkeyError(.foreignInvitation, "the invitation is for another app")
         }
         return token

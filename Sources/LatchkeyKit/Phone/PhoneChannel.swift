@@ -20,20 +20,20 @@ enum PhoneSubject: Sendable {
 final class PhoneChannel: Sendable {
     private static let maximumTries = 3
 
-    private let client: LatchkeyClient
+    private let client: OAuthClient
     private let nonce = Locked<String?>(nil)
 
-    init(client: LatchkeyClient) {
+    init(client: OAuthClient) {
         self.client = client
     }
 
     /// Asks the issuer where its links point, and never shows it the link.
     func checkIsOurs(_ link: PhoneLink) async throws {
-        guard link.clientID?.isSameBytes(as: client.clientID) ?? true else {
+        guard link.clientID?.isSameBytes(as: client.provider.clientID) ?? true else {
             throw LatchkeyError(.foreignInvitation, "the link is for another app")
         }
         guard link.origin != client.provider.issuer.origin else { return }
-        let service = try await client.options.transport.send(HTTPRequest(url: client.provider.url(PhoneService.path)))
+        let service = try await client.provider.transport.send(HTTPRequest(url: client.provider.url(PhoneService.path)))
             .read("the service's description", PhoneService.init(json:))
         nonce.withLock { $0 = service.nonce }
         guard link.origin.isSameBytes(as: service.linkOrigin) else {
@@ -47,7 +47,7 @@ final class PhoneChannel: Sendable {
         case .token(let token):
             let url = client.provider.url("/invitation")
             let request = HTTPRequest(url: url, headers: ["Authorization": "Bearer " + token])
-            return try await client.options.transport.send(request).status == 200
+            return try await client.provider.transport.send(request).status == 200
         case .bearer: return true
         case .id, .account: return false
         }
@@ -63,7 +63,7 @@ final class PhoneChannel: Sendable {
             try Task.checkCancellation()
             let request = try await PhoneRequest.make(
                 step, parameters.merging(subject?.claims ?? JSON.Object()), issuer: client.provider.url(""),
-                clientID: client.clientID, nonce: nonce.withLock { $0 }, key: key)
+                clientID: client.provider.clientID, nonce: nonce.withLock { $0 }, key: key)
             let reply = try await deliver(request, about: subject)
             let members = reply.status == 400 ? reply.members : nil
             // The layers below send a request again for their own nonces, which can look like a replay.

@@ -7,11 +7,13 @@
 /// It talks only to the client's issuer, whatever a link or a push says. Every call ends when its task is cancelled.
 /// What the server refuses is thrown as `LatchkeyError`, and what the user or an authenticator does as `UAFError`.
 public struct PhoneClient: Sendable {
+    let client: OAuthClient
     let agent: UAFAgent
     let channel: PhoneChannel
     let state: PhoneState
     let name: String?
     let reportedID: String?
+    private let linkOrigin: URL?
 
     /// Touches neither the network nor the store.
     ///
@@ -21,9 +23,15 @@ public struct PhoneClient: Sendable {
     ///   - name: What the user will know this device by. It is sent at enrolment; `rename` changes it later.
     ///   - reportedID: On iOS, `identifierForVendor`. Nil reports a random UUID. It is a label, and may change.
     public init(_ client: LatchkeyClient, key: DeviceKey, name: String? = nil, reportedID: String? = nil) {
+        self.init(client.oauth, key: key, name: name, reportedID: reportedID, linkOrigin: client.options.linkOrigin)
+    }
+
+    init(_ client: OAuthClient, key: DeviceKey, name: String?, reportedID: String?, linkOrigin: URL?) {
+        self.client = client
+        self.linkOrigin = linkOrigin
         agent = UAFAgent(key, of: client)
         channel = PhoneChannel(client: client)
-        state = PhoneState(client: client)
+        state = PhoneState(client.storage)
         self.name = name
         self.reportedID = reportedID
     }
@@ -33,7 +41,7 @@ public struct PhoneClient: Sendable {
     /// For a push, pass its member `latchkey`.
     public func open(_ payload: String) async throws -> PhoneOffer {
         guard let link = try? PhoneLink(parsing: payload) else {
-            guard let push = try await agent.client.readPush(payload), let id = push.offerID else {
+            guard let push = try await PhonePush(payload, for: state), let id = push.offerID else {
                 throw LatchkeyError(
                     .invalidInvitation, "the text is neither a Latchkey link nor a push for this device")
             }
@@ -48,7 +56,7 @@ public struct PhoneClient: Sendable {
 
     /// Opens an invitation that the app got in another way than as a link: by its own login, a sign-up or a recovery.
     public func open(_ invitation: Invitation) async throws -> PhoneOffer {
-        let token = try invitation.token(for: agent.client)
+        let token = try invitation.token(for: client.provider, linkOrigin: linkOrigin)
         // Only a trusted issuer's JWT has a dot.
         return try await open(token.utf8.contains(UInt8(ascii: ".")) ? .bearer(token) : .token(token))
     }
@@ -86,7 +94,7 @@ public struct PhoneClient: Sendable {
         } catch let error as LatchkeyError where error.code == .unknownDevice && !error.isAboutDeviceKey {
             // The app instance is unknown. Only an invitation that this server takes is worth the old one's loss.
             guard try await channel.isInvitation(subject) else { throw error }
-            try await agent.client.attest(startingAfresh: true)
+            try await client.attest(startingAfresh: true)
             return try await ask()
         }
     }

@@ -32,7 +32,7 @@ public struct PhoneOffer: Sendable, CustomReflectable {
         self.operation = operation
         self.subject = subject
         self.phone = phone
-        expiresAt = operation.secondsLeft.map { phone.agent.client.options.clock.now + Double($0) }
+        expiresAt = operation.secondsLeft.map { phone.client.provider.time.clock.now + Double($0) }
     }
 
     public var kind: Kind { Kind(rawValue: operation.kind.rawValue) }

@@ -32,11 +32,19 @@ extension LatchkeyClient {
     /// It reads one item of the store, and uses no key store, lock or network. A notification service extension that
     /// shares the store can call it.
     public func readPush(_ text: String) async throws -> PhonePush? {
-        guard let key = try await PhoneState(client: self).record().push?.key,
-            let message = try? PushMessage(opening: text, key: key)
+        try await PhonePush(text, for: PhoneState(oauth.storage))
+    }
+}
+
+extension PhonePush {
+    init?(_ text: String, for state: PhoneState) async throws {
+        guard let key = try await state.record().push?.key, let message = try? PushMessage(opening: text, key: key)
         else { return nil }
-        guard message.type != PushMessage.noticeType else { return PhonePush(kind: nil, offerID: nil) }
-        return PhonePush(kind: PhoneOffer.Kind(rawValue: message.type), offerID: message.id)
+        if message.type == PushMessage.noticeType {
+            self.init(kind: nil, offerID: nil)
+        } else {
+            self.init(kind: PhoneOffer.Kind(rawValue: message.type), offerID: message.id)
+        }
     }
 }
 

@@ -72,7 +72,3 @@ final class Discovery: Sendable {
         LatchkeyError(.unsupported, "the provider's metadata has no \(endpoint.rawValue)")
     }
 }
-
-extension String {
-    var withoutFinalSlash: String { hasSuffix("/") ? String(dropLast()) : self }
-}

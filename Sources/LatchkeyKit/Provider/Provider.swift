@@ -2,6 +2,8 @@
 struct Provider: Sendable {
     let issuer: URI
     let clientID: String
+    /// For requests that carry no proof.
+    let transport: any HTTPTransport
     let time: ProviderTime
     let discovery: Discovery
     let sender: DPoPSender
@@ -9,20 +11,18 @@ struct Provider: Sendable {
     /// Nil when the app has named none.
     let languages: [String]?
 
-    init(issuer: URI, clientID: String, options: LatchkeyClient.Options, store: any StateStore, slot: String) {
-        let (transport, time) = (options.transport, ProviderTime(clock: options.clock))
+    init(
+        issuer: URI, clientID: String, languages: [String], transport: any HTTPTransport, time: ProviderTime,
+        instance: AppInstance?
+    ) {
         self.issuer = issuer
         self.clientID = clientID
+        self.languages = languages.isEmpty ? nil : Array(languages.prefix(5))
+        self.transport = transport
         self.time = time
-        languages = options.languages.isEmpty ? nil : Array(options.languages.prefix(5))
         discovery = Discovery(issuer: issuer, transport: transport, time: time)
         sender = DPoPSender(transport: transport, time: time)
-        attester = options.attestation.map { platform in
-            let endpoints = InstanceEndpoints(issuer: issuer.text, transport: transport, time: time)
-            let instance = AppInstance(
-                platform: platform, endpoints: endpoints, trustAnchor: options.trustAnchor, store: store, slot: slot)
-            return AttestedSender(instance: instance, issuer: issuer.text, time: time)
-        }
+        attester = instance.map { AttestedSender(instance: $0, issuer: issuer.text, time: time) }
     }
 
     var instance: AppInstance? { attester?.instance }
@@ -44,7 +44,7 @@ struct Provider: Sendable {
     func sendAsClient(_ request: HTTPRequest, key: (any SigningKey)?) async throws -> HTTPResponse {
         var request = request
         request.headers["Accept-Language"] = languages?.joined(separator: ", ")
-        func deliver(_ decoration: AttestedSender.Decoration?) async throws -> HTTPResponse {
+        func deliver(_ decoration: RequestDecoration?) async throws -> HTTPResponse {
             let offset = time.offset
             let response = try await sender.send(request, key: key, decoration: decoration)
             time.learn(from: response)

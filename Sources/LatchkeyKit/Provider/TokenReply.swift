@@ -34,11 +34,3 @@ extension JSON.Shape<[Scope]> {
         }
     }
 }
-
-extension [Scope] {
-    package init(spaceSeparated text: String) {
-        self = text.split(atByte: " ").map(Scope.init(rawValue:))
-    }
-
-    package var spaceSeparated: String { map(\.rawValue).joined(separator: " ") }
-}

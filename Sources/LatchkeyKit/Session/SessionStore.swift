@@ -9,13 +9,12 @@ final class SessionStore: Sendable {
     /// A session that the store failed to take, and the refresh token of the saved one that it succeeds.
     private let unsaved = Locked<(session: Session, replacing: String?)?>(nil)
 
-    /// `slot` stands for the issuer and the client.
-    init(slot: String, store: any StateStore, keys: (any KeyStore)?, instance: AppInstance?) {
+    init(_ storage: ClientStorage, instance: AppInstance?) {
         self.instance = instance
-        self.store = store
-        self.keys = keys ?? SoftwareKeyStore(store: store)
-        name = "session." + slot
-        keyName = "dpop." + slot
+        store = storage.store
+        keys = storage.keys
+        name = "session." + storage.slot
+        keyName = "dpop." + storage.slot
     }
 
     /// A damaged item counts as none, so that signing in again mends it.
@@ -62,16 +61,5 @@ final class SessionStore: Sendable {
             throw LatchkeyError(.signedOut, "the key that this sign-in is bound to is gone, as after a restore")
         }
         return key
-    }
-}
-
-extension StateStore {
-    /// Nil when the item is absent or damaged. One of a newer version is an error, so that nothing overwrites it.
-    package func readVersioned(_ name: String, version: Int64) async throws -> JSON.Object? {
-        guard let bytes = try await read(name), let item = try? JSON.Object(parsing: bytes) else { return nil }
-        guard item["version"]?.integer ?? 0 <= version else {
-            throw LatchkeyError(.newerStorage, "the saved sign-in was written by a newer version of Latchkey")
-        }
-        return item
     }
 }

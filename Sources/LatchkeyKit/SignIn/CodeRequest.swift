@@ -15,7 +15,7 @@ struct CodeRequest: Sendable {
     var parameters: Form {
         var form = attempt.parameters
         form["response_type"] = "code"
-        form["client_id"] = attempt.client.clientID
+        form["client_id"] = attempt.provider.clientID
         form["code_challenge"] = verifier.bytes.sha256.base64URL
         form["code_challenge_method"] = "S256"
         form["nonce"] = nonce

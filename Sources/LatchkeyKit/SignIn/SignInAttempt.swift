@@ -1,6 +1,6 @@
 /// What every way of signing in shares: the request before it, and the checking and saving after.
 struct SignInAttempt: Sendable {
-    let client: LatchkeyClient
+    let client: OAuthClient
     let metadata: ProviderMetadata
     /// The DPoP key, where DPoP is in use.
     let key: (any SigningKey)?
@@ -11,7 +11,7 @@ struct SignInAttempt: Sendable {
 
     var provider: Provider { client.provider }
 
-    init(client: LatchkeyClient, scopes: [Scope], options: SignInOptions) async throws {
+    init(client: OAuthClient, scopes: [Scope], options: SignInOptions) async throws {
         self.client = client
         self.scopes = scopes
         self.options = options
@@ -25,7 +25,7 @@ struct SignInAttempt: Sendable {
     }
 
     /// A step-up replaces the session only if the same user has met its demand.
-    func run(_ method: SignInMethod, stepUp: (subject: String, demand: StepUp)? = nil) async throws -> Account {
+    func run(_ method: SignInMethod, stepUp: (subject: String, demand: StepUp)? = nil) async throws -> Session {
         let start = provider.time.clock.now.unixSeconds
         let outcome = try await method.run(self)
         let reply = outcome.reply
@@ -46,7 +46,7 @@ struct SignInAttempt: Sendable {
             throw LatchkeyError(.differentUser, "another user signed in")
         }
         if let demand = stepUp?.demand, !demand.isMet(by: session) { throw demand.error }
-        return Account(try await install(session), client: client)
+        return try await install(session)
     }
 
     func tokens(for grant: Form) async throws -> TokenReply {
@@ -65,5 +65,13 @@ struct SignInAttempt: Sendable {
             _ = try? await provider.revoke(previous)
         }
         return session
+    }
+}
+
+extension StepUp {
+    /// A provider may ignore `acr_values` and withhold scopes. The age is among the ID token's own checks.
+    fileprivate func isMet(by session: Session) -> Bool {
+        (acrValues.isEmpty || acrValues.containsSameBytes(as: session.claims["acr"]?.string ?? ""))
+            && scopes.allSatisfy(session.scopes.contains)
     }
 }

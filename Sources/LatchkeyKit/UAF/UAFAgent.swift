@@ -1,18 +1,17 @@
-/// The UAF client of one `LatchkeyClient`.
+/// The UAF client of one app at one provider.
 struct UAFAgent: Sendable {
-    let client: LatchkeyClient
+    let appID: String
     var uaf: UAFClient
     private let caller: UAFCaller
 
-    init(_ key: DeviceKey, of client: LatchkeyClient) {
-        let (store, options) = (client.sessions.store, client.options)
-        let state = PrefixedStore(prefix: client.deviceSlot + ".", store: store)
-        let storage = DeviceKey.Storage(
-            keys: options.keyStore ?? SoftwareKeyStore(store: store), store: state, clock: options.clock)
-        self.client = client
+    init(_ key: DeviceKey, of client: OAuthClient) {
+        let clock = client.provider.time.clock
+        let state = PrefixedStore(prefix: client.storage.deviceSlot + ".", store: client.storage.store)
+        let storage = DeviceKey.Storage(keys: client.storage.keys, store: state, clock: clock)
+        appID = (client.provider.issuer.origin ?? "") + "/uaf/facets"
         uaf = UAFClient(
-            authenticators: key.authenticators(storage), store: state, transport: options.transport,
-            prompts: key.prompts, clock: options.clock)
+            authenticators: key.authenticators(storage), store: state, transport: client.provider.transport,
+            prompts: key.prompts, clock: clock)
         caller = UAFCaller(key.facet ?? Self.bundleFacet ?? UAFFacet(client.provider.issuer.origin ?? ""))
     }
 
@@ -23,8 +22,6 @@ struct UAFAgent: Sendable {
             nil
         #endif
     }
-
-    var appID: String { (client.provider.issuer.origin ?? "") + "/uaf/facets" }
 
     func registrations() async throws -> [UAFRegistration] {
         var all: [UAFRegistration] = []
@@ -66,23 +63,5 @@ struct UAFAgent: Sendable {
         }
         if refused == .unknownKeyID { throw LatchkeyError.unknown("this device's key", serverError: reply.errorName) }
         try reply.check("the UAF response")
-    }
-}
-
-extension LatchkeyClient {
-    /// A key works only with the client that enrolled it, so clients that share a store must not see each other's.
-    var deviceSlot: String { [provider.issuer.text, clientID].json.serialized.sha256.prefix(8).hex }
-}
-
-private struct PrefixedStore: StateStore {
-    let prefix: String
-    let store: any StateStore
-
-    func read(_ name: String) async throws -> [UInt8]? { try await store.read(prefix + name) }
-    func write(_ name: String, _ value: [UInt8]?) async throws { try await store.write(prefix + name, value) }
-
-    func withLock<Result: Sendable>(_ name: String, _ body: @Sendable () async throws -> Result) async throws -> Result
-    {
-        try await store.withLock(prefix + name, body)
     }
 }

@@ -13,10 +13,10 @@ struct PhoneState: Sendable {
     private let keys: any KeyStore
     private let name: String
 
-    init(client: LatchkeyClient) {
-        store = client.sessions.store
-        keys = client.options.keyStore ?? SoftwareKeyStore(store: store)
-        name = "phone." + client.deviceSlot
+    init(_ storage: ClientStorage) {
+        store = storage.store
+        keys = storage.keys
+        name = "phone." + storage.deviceSlot
     }
 
     func deviceKey() async throws -> (any SigningKey)? { try await keys.key(named: name) }

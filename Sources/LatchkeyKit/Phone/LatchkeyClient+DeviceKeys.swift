@@ -11,13 +11,13 @@ extension LatchkeyClient {
 
     /// The usernames that have a key on this device. It touches no network, and asks the user nothing.
     public func accounts(using key: DeviceKey) async throws -> [String] {
-        try await UAFAgent(key, of: self).registrations().compactMap(\.username)
+        try await UAFAgent(key, of: oauth).registrations().compactMap(\.username)
             .reduce(into: []) { if !$0.containsSameBytes(as: $1) { $0.append($1) } }
     }
 
     /// The authenticators with their state, for `changeSecret(asking:)`, `status()` and the like.
     public func authenticators(of key: DeviceKey) -> [any UAFAuthenticator] {
-        UAFAgent(key, of: self).uaf.authenticators
+        UAFAgent(key, of: oauth).uaf.authenticators
     }
 
     /// Deletes this device's keys of one account, or of all, without the network. `PhoneClient.forget` tells the server.
@@ -35,6 +35,7 @@ extension LatchkeyClient {
 extension Account {
     /// Makes a key on this device for this user. It needs the scope `account` and a recent sign-in.
     public func addDeviceKey(_ key: DeviceKey) async throws {
-        try await PhoneClient(client, key: key).openEnrolment(for: self).enrol()
+        let phone = PhoneClient(client, key: key, name: nil, reportedID: nil, linkOrigin: nil)
+        try await phone.openEnrolment(for: self).enrol()
     }
 }

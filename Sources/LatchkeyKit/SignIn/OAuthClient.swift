@@ -1,8 +1,16 @@
-extension LatchkeyClient {
+/// One app at one provider, whoever is signed in: how it gets tokens, and where it keeps them.
+struct OAuthClient: Sendable {
+    let provider: Provider
+    let storage: ClientStorage
+    let sessions: SessionStore
+    let redirect: Redirect?
+    let usesDPoP: Bool
+    let usesPushedRequests: Bool
+
     /// Attests the app where that is possible, and returns the DPoP key for new tokens, where DPoP is in use.
     func prepareKey(for metadata: ProviderMetadata) async throws -> (any SigningKey)? {
         let attested = try await attest(startingAfresh: false)
-        guard options.usesDPoP, metadata.offersDPoP else { return nil }
+        guard usesDPoP, metadata.offersDPoP else { return nil }
         if let attested { return attested }
         return try await sessions.proofKey()
     }
@@ -17,17 +25,7 @@ extension LatchkeyClient {
             return nil
         }
         let isSignedIn = try await sessions.load() != nil
-        let hasKeys = try await !PhoneState(client: self).record().keyIDs.isEmpty
+        let hasKeys = try await !PhoneState(storage).record().keyIDs.isEmpty
         return try await attester.prepare(replacingUnknown: startingAfresh || !(isSignedIn || hasKeys))
-    }
-}
-
-extension Account {
-    /// Sends a request to one of the server's own routes, with the app's attestation as well as the access token.
-    func sendAsClient(_ request: HTTPRequest) async throws -> HTTPResponse {
-        guard let attester = client.provider.attester else { return try await sendToProvider(request) }
-        return try await attester.send(key: client.sessions.key(of: snapshot)) {
-            try await sendToProvider(request, decoration: $0)
-        }
     }
 }

@@ -8,7 +8,7 @@ struct BrowserFlow {
             throw LatchkeyError(.invalidConfiguration, "signing in with a browser needs a redirect URI")
         }
         let request = try CodeRequest(attempt)
-        try await RedirectRegistry(attempt: attempt).claim(redirect)
+        try await claim(redirect)
         // 8.3: the port is open only while a request is out.
         let listener = redirect.isLoopback ? try LoopbackListener(redirect) : nil
         defer { listener?.stop() }
@@ -23,11 +23,17 @@ struct BrowserFlow {
     func resume(_ request: CodeRequest, reference: String, state: String, at redirect: Redirect) async throws
         -> SignInMethod.Outcome
     {
-        try await RedirectRegistry(attempt: attempt).claim(redirect)
+        try await claim(redirect)
         let pending = PendingCallback(redirect: redirect.uri.text, state: state)
-        let form: Form = ["client_id": attempt.client.clientID, "request_uri": reference]
+        let form: Form = ["client_id": attempt.provider.clientID, "request_uri": reference]
         let page = try await form.appended(to: attempt.provider.discovery.require(.authorization))
         return try await request.redeem(code(from: page, pending: pending, listener: nil), redirect: nil)
+    }
+
+    private func claim(_ redirect: Redirect) async throws {
+        try await RedirectRegistry(store: attempt.client.storage.store).claim(
+            redirect, for: attempt.provider.issuer.text, sessionName: attempt.client.sessions.name,
+            namesItself: attempt.metadata.namesItselfInCallbacks)
     }
 
     private func code(from page: String, pending: PendingCallback, listener: LoopbackListener?) async throws -> String {
@@ -41,11 +47,11 @@ struct BrowserFlow {
         var form = request.parameters
         form["redirect_uri"] = pending.redirect
         form["state"] = pending.state
-        if attempt.client.options.usesPushedRequests, attempt.metadata.endpoints[.pushedRequest] != nil {
+        if attempt.client.usesPushedRequests, attempt.metadata.endpoints[.pushedRequest] != nil {
             // `dpop_jkt` binds the code as well as a proof would (RFC 9449 10.1), and costs no round trip for a nonce.
             let reference = try await attempt.provider.post(form, to: .pushedRequest, key: nil)
                 .read("the pushed request's reply") { try $0.require("request_uri", .string) }
-            form = ["client_id": attempt.client.clientID, "request_uri": reference]
+            form = ["client_id": attempt.provider.clientID, "request_uri": reference]
         }
         return form.appended(to: endpoint)
     }
@@ -60,12 +66,5 @@ struct BrowserFlow {
             for try await case let callback? in group { return callback }
             throw LatchkeyError(.browserFailed, "the browser did not return the URL that it was sent back to")
         }
-    }
-}
-
-extension URL {
-    init(checking text: String) throws {
-        guard let url = URL(string: text) else { throw LatchkeyError(.malformed, "a URL for the browser is not valid") }
-        self = url
     }
 }

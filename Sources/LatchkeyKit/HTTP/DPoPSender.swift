@@ -14,7 +14,7 @@ final class DPoPSender: Sendable {
     /// Tries once more when the server demands its nonce (sections 8 and 9). Without a key, it sends no proof.
     func send(
         _ request: HTTPRequest, key: (any SigningKey)?, accessToken: String? = nil,
-        decoration: AttestedSender.Decoration? = nil
+        decoration: RequestDecoration? = nil
     ) async throws -> HTTPResponse {
         guard let uri = try? URI(request.url), uri.isSecure, let origin = uri.origin else {
             throw TransportError(.insecure, "credentials are sent only to an https URL, or to this machine")

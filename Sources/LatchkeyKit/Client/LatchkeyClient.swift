@@ -30,12 +30,12 @@ public final class LatchkeyClient: Sendable {
         public init() {}
     }
 
-    let clientID: String
-    let redirect: Redirect?
     let options: Options
-    let provider: Provider
-    let sessions: SessionStore
-    let refresher: Refresher
+    let oauth: OAuthClient
+    private let refresher: Refresher
+
+    var provider: Provider { oauth.provider }
+    var sessions: SessionStore { oauth.sessions }
 
     /// Touches neither the network nor the store.
     ///
@@ -53,18 +53,29 @@ public final class LatchkeyClient: Sendable {
             throw LatchkeyError(.invalidConfiguration, "the issuer must be an https or loopback URL without a query")
         }
         guard !clientID.isEmpty else { throw LatchkeyError(.invalidConfiguration, "the client ID is empty") }
-        self.clientID = clientID
-        self.redirect = try redirect.map { try Redirect($0.absoluteString) }
+        let storage = ClientStorage(store: store, keys: options.keyStore, issuer: uri, clientID: clientID)
+        let time = ProviderTime(clock: options.clock)
+        let instance = options.attestation.map { platform in
+            AppInstance(
+                platform: platform,
+                endpoints: InstanceEndpoints(issuer: uri.text, transport: options.transport, time: time),
+                trustAnchor: options.trustAnchor, store: store, slot: storage.slot)
+        }
+        let provider = Provider(
+            issuer: uri, clientID: clientID, languages: options.languages, transport: options.transport, time: time,
+            instance: instance)
+        let sessions = SessionStore(storage, instance: instance)
         self.options = options
-        let slot = [uri.text, clientID].json.serialized.sha256.prefix(16).hex
-        provider = Provider(issuer: uri, clientID: clientID, options: options, store: store, slot: slot)
-        sessions = SessionStore(slot: slot, store: store, keys: options.keyStore, instance: provider.instance)
+        oauth = try OAuthClient(
+            provider: provider, storage: storage, sessions: sessions,
+            redirect: redirect.map { try Redirect($0.absoluteString) }, usesDPoP: options.usesDPoP,
+            usesPushedRequests: options.usesPushedRequests)
         refresher = Refresher(provider: provider, sessions: sessions)
     }
 
     /// The account that is signed in, from the store alone, or nil.
     public func currentAccount() async throws -> Account? {
-        try await sessions.load().map { Account($0, client: self) }
+        try await sessions.load().map { Account($0, client: oauth, refresher: refresher) }
     }
 
     /// Signs a user in, in place of any that was. The tokens are saved before this returns.
@@ -72,6 +83,7 @@ public final class LatchkeyClient: Sendable {
         scopes: [Scope] = [.openID, .profile, .offlineAccess], options: SignInOptions = SignInOptions(),
         using method: SignInMethod
     ) async throws -> Account {
-        try await SignInAttempt(client: self, scopes: scopes, options: options).run(method)
+        let session = try await SignInAttempt(client: oauth, scopes: scopes, options: options).run(method)
+        return Account(session, client: oauth, refresher: refresher)
     }
 }

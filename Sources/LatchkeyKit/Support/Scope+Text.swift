@@ -1,0 +1,7 @@
+extension [Scope] {
+    package init(spaceSeparated text: String) {
+        self = text.split(atByte: " ").map(Scope.init(rawValue:))
+    }
+
+    package var spaceSeparated: String { map(\.rawValue).joined(separator: " ") }
+}
