@@ -16,7 +16,9 @@ struct OtherSignInTests {
             .enrolPasskey(Invitation(scanned: link), using: passkey)
     }
 
-    @Test(arguments: [" https://id.example/go#secret\n", "https://go.example/go/app#secret"])
+    @Test(arguments: [
+        " https://id.example/go#secret\n", "https://go.example/go/app#secret", "https://id.example/go#se\n cret",
+    ])
     func anInvitedPasskeySignsInNatively(link: String) async throws {
         try await enrol(link)
         let registration = try #require(fake.requests("/webauthn/register").first)

@@ -7,14 +7,16 @@ extension KeyCommands {
             + KeyService.options(defaultIssuer: "the link's origin")
             + [Option("link-origin", "URL", summary: "The server's link_origin, if that is not the issuer."), .json]
     ) { invocation in
-        let link = try URI(invitation: invocation.operands[0])
+        guard let link = try? PhoneLink(parsing: invocation.operands[0]) else {
+            throw CommandFailure("the text is not an invitation link")
+        }
         let service = try KeyService(invocation, otherwise: JSON.Object(["issuer": link.origin]))
         let store = try LoginProfile.store(invocation)
         // Before the invitation is spent: this throws if a newer version wrote the item.
         _ = try await KeyService.remembered(in: store)
         // The SDK sends a link's token only to the issuer that the link names, unless it is told of this origin.
         let isVouchedFor = try invocation.value("link-origin", as: "an origin") { try URI($0).origin } == link.origin
-        let invitation = try isVouchedFor ? Invitation(token: link.fragment ?? "") : Invitation(scanned: link.text)
+        let invitation = try isVouchedFor ? Invitation(token: link.token) : Invitation(link)
         let passkeys = try await KeyDevice.chosen(in: invocation).client(for: invocation)
         let id = try await service.client(store).enrolPasskey(
             invitation, name: invocation.value("name"), using: passkeys)
@@ -38,13 +40,5 @@ extension KeyCommands {
             scopes: [Scope](spaceSeparated: invocation.value("scope") ?? LoginProfile.defaultScopes),
             options: SignInOptions(loginHint: invocation.value("user")), using: .passkey(passkeys))
         try await profile.finishSignIn(of: account, replacing: previous, invocation)
-    }
-}
-
-extension URI {
-    /// A link that the SDK takes for an invitation.
-    fileprivate init(invitation text: String) throws {
-        _ = try Invitation(scanned: text)
-        try self.init(text.trimmed)
     }
 }

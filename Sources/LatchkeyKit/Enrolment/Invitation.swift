@@ -1,25 +1,20 @@
 /// Permission to add a credential to one account. Printing it does not show its secret.
 public struct Invitation: Sendable, CustomStringConvertible, CustomReflectable {
     private let token: String
-    /// Where the link pointed, and the app that it is meant for. Neither is ever contacted.
-    private var link: (origin: String, clientID: String?)?
+    /// The link that it came in, if any. Its host is never contacted.
+    private var link: PhoneLink?
 
     /// Reads a link, however it arrived. It touches no network.
     public init(scanned text: String) throws {
-        guard let uri = try? URI(text.trimmed), uri.isSecure, let origin = uri.origin, let token = uri.fragment else {
-            throw Self.notALink
+        guard let link = try? PhoneLink(parsing: text) else {
+            throw LatchkeyError(.invalidInvitation, "the text is not an invitation link")
         }
-        let segments = uri.path.split(atByte: "/")
-        try self.init(token: token)
-        if segments.dropLast().last == "go" {
-            guard let clientID = try? Form.unescape(segments[segments.count - 1].utf8, plusIsSpace: false) else {
-                throw Self.notALink
-            }
-            link = (origin, clientID)
-        } else {
-            guard segments.last == "go" else { throw Self.notALink }
-            link = (origin, nil)
-        }
+        self.init(link)
+    }
+
+    package init(_ link: PhoneLink) {
+        token = link.token
+        self.link = link
     }
 
     /// Takes the token that the admin API returns beside the link.
@@ -43,11 +38,9 @@ public struct Invitation: Sendable, CustomStringConvertible, CustomReflectable {
         guard [provider.issuer.origin, linkOrigin].contains(link.origin) else {
             throw LatchkeyError(.foreignInvitation, "the invitation is for another service, at \(link.origin)")
         }
-        guard link.clientID?.isSameBytes(as: provider.clientID) ?? true else {
+        guard link.isFor(clientID: provider.clientID) else {
             throw LatchkeyError(.foreignInvitation, "the invitation is for another app")
         }
         return token
     }
-
-    private static let notALink = LatchkeyError(.invalidInvitation, "the text is not an invitation link")
 }

@@ -29,7 +29,7 @@ final class PhoneChannel: Sendable {
 
     /// Asks the issuer where its links point, and never shows it the link.
     func checkIsOurs(_ link: PhoneLink) async throws {
-        guard link.clientID?.isSameBytes(as: client.provider.clientID) ?? true else {
+        guard link.isFor(clientID: client.provider.clientID) else {
             throw LatchkeyError(.foreignInvitation, "the link is for another app")
         }
         guard link.origin != client.provider.issuer.origin else { return }
