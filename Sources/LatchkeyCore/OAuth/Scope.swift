@@ -1,5 +1,5 @@
 /// An OAuth scope. Write your own API's as string literals: `[.openID, "orders"]`.
-public struct Scope: RawRepresentable, Sendable, Hashable, ExpressibleByStringLiteral {
+public struct Scope: RawRepresentable, Sendable, Hashable, ExpressibleByStringLiteral, Codable {
     public let rawValue: String
 
     public init(rawValue: String) {

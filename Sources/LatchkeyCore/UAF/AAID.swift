@@ -32,7 +32,7 @@ extension JSON.Shape<AAID> {
 }
 
 /// The pair that identifies a UAF key.
-public struct UAFKeyName: Sendable, Hashable {
+public struct UAFKeyName: Sendable, Hashable, Codable {
     public let aaid: AAID
     public let keyID: [UInt8]
 
@@ -48,4 +48,19 @@ extension UAFKeyName: JSONRepresentable {
     }
 
     package var json: JSON { JSON.Object(["aaid": aaid.description, "keyID": keyID.base64URL]).json }
+}
+
+extension AAID: Codable {
+    public init(from decoder: any Decoder) throws {
+        let value = try decoder.singleValueContainer()
+        guard let aaid = try AAID(value.decode(String.self)) else {
+            throw DecodingError.dataCorruptedError(in: value, debugDescription: "the text is not an AAID")
+        }
+        self = aaid
+    }
+
+    public func encode(to encoder: any Encoder) throws {
+        var value = encoder.singleValueContainer()
+        try value.encode(description)
+    }
 }

@@ -2,7 +2,7 @@
 // sign-in is recent.
 extension Account {
     /// A device on which the user has enrolled, or signed in with an attested app.
-    public struct Device: Sendable, Identifiable {
+    public struct Device: Sendable, Identifiable, Codable {
         public let id: String
         public let name: String?
         /// Such as `ios` or `android`.

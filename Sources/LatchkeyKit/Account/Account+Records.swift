@@ -1,6 +1,6 @@
 extension Account {
     /// One of the user's ways to sign in.
-    public struct Credential: Sendable, Equatable, Identifiable {
+    public struct Credential: Sendable, Equatable, Identifiable, Codable {
         public let id: String
         /// As the server names it. More kinds will be added.
         public let kind: String
@@ -25,7 +25,7 @@ extension Account {
     }
 
     /// One app's standing permission to act for the user.
-    public struct Grant: Sendable, Equatable, Identifiable {
+    public struct Grant: Sendable, Equatable, Identifiable, Codable {
         public let id: String
         public let clientID: String
         public let clientName: String

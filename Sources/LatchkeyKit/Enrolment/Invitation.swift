@@ -44,3 +44,32 @@ public struct Invitation: Sendable, CustomStringConvertible, CustomReflectable {
         return token
     }
 }
+
+extension Invitation: Codable {
+    private enum CodingKeys: CodingKey {
+        case link, token
+    }
+
+    public init(from decoder: any Decoder) throws {
+        let members = try decoder.container(keyedBy: CodingKeys.self)
+        do {
+            if let link = try members.decodeIfPresent(String.self, forKey: .link) {
+                try self.init(scanned: link)
+            } else {
+                try self.init(token: members.decode(String.self, forKey: .token))
+            }
+        } catch let error as LatchkeyError {
+            throw DecodingError.dataCorrupted(.init(codingPath: decoder.codingPath, debugDescription: error.reason))
+        }
+    }
+
+    /// Writes the secret. A link is kept whole, so that it still works only with its own service and app.
+    public func encode(to encoder: any Encoder) throws {
+        var members = encoder.container(keyedBy: CodingKeys.self)
+        if let link {
+            try members.encode(link.text, forKey: .link)
+        } else {
+            try members.encode(token, forKey: .token)
+        }
+    }
+}

@@ -1,5 +1,5 @@
 /// An API's demand for a fresher or stronger sign-in (RFC 9470).
-public struct StepUp: Sendable, Equatable {
+public struct StepUp: Sendable, Equatable, Codable {
     /// The oldest sign-in that will do.
     public var maximumAge: Duration?
     /// The kinds of sign-in that will do, best first.

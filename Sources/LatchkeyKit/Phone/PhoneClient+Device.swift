@@ -1,5 +1,5 @@
 /// Where this device stands with the server.
-public struct PhoneStatus: Sendable {
+public struct PhoneStatus: Sendable, Codable {
     /// Nil when the server does not know this device.
     public internal(set) var deviceID: String?
     public internal(set) var name: String?

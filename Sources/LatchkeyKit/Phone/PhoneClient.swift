@@ -125,7 +125,7 @@ public struct PhoneClient: Sendable {
 /// What waits on the server for this device.
 public struct PhoneInbox: Sendable {
     /// One of the device's accounts has got a credential elsewhere. Show it once, and offer to revoke its device.
-    public struct Notice: Sendable {
+    public struct Notice: Sendable, Codable {
         public let credentialID: String
         public let userID: String
         /// Of the new device, or of a passkey that belongs to none.

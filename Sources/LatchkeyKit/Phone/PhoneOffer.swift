@@ -1,7 +1,7 @@
 /// Something that the user is asked to agree to. Show it, then call the method for its kind, or `deny`.
 public struct PhoneOffer: Sendable, CustomReflectable {
     /// What is asked. Opening an operation of a kind that this version does not know throws.
-    public struct Kind: RawRepresentable, Sendable, Hashable {
+    public struct Kind: RawRepresentable, Sendable, Hashable, Codable {
         public let rawValue: String
 
         public init(rawValue: String) {

@@ -16,7 +16,7 @@ public struct PushDestination: Sendable {
 }
 
 /// What a push says, which is only that there is something to fetch.
-public struct PhonePush: Sendable, Equatable {
+public struct PhonePush: Sendable, Equatable, Codable {
     /// The member that holds a push: at the top of an APNs payload, and in FCM's `data`.
     public static let member = PushMessage.member
 

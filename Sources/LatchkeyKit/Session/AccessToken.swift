@@ -1,5 +1,5 @@
-/// An access token. Printing it does not show its value.
-public struct AccessToken: Sendable, CustomStringConvertible, CustomReflectable {
+/// An access token. Printing it does not show its value, but encoding it does.
+public struct AccessToken: Sendable, CustomStringConvertible, CustomReflectable, Codable {
     /// The secret itself.
     public let value: String
     /// Whether it works only with a DPoP proof, which `Account.send` adds. Otherwise it is a Bearer token.

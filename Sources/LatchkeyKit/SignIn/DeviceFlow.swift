@@ -1,5 +1,5 @@
 /// What to show a user who is to finish signing in on another device.
-public struct DeviceCodePrompt: Sendable {
+public struct DeviceCodePrompt: Sendable, Codable {
     /// The code to type, or to compare with the one on the page.
     public let userCode: String
     /// The page at which to type it.

@@ -44,7 +44,7 @@ public struct UAFOperationContext: Sendable {
 }
 
 /// A key that an authenticator holds.
-public struct UAFRegistration: Sendable, Equatable {
+public struct UAFRegistration: Sendable, Equatable, Codable {
     public let keyID: [UInt8]
     /// Nil where the authenticator does not tell, and lets the user choose an account by itself.
     public let username: String?

@@ -1,5 +1,5 @@
 /// What a server stores about an App Attest key.
-public struct AppAttestKey: Sendable, Equatable {
+public struct AppAttestKey: Sendable, Equatable, Codable {
     public var publicKey: PublicKey
     /// The highest counter seen. Store a new one only if it is still the highest, in one atomic step.
     public var counter: UInt32

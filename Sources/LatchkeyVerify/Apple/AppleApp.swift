@@ -1,7 +1,7 @@
 /// An app whose App Attest evidence is accepted, and what is asked of the devices that run it.
 public struct AppleApp: Sendable {
     /// The value of the app's App Attest entitlement.
-    public struct Environment: RawRepresentable, Sendable, Hashable {
+    public struct Environment: RawRepresentable, Sendable, Hashable, Codable {
         public let rawValue: String
 
         public init(rawValue: String) {

@@ -1,5 +1,5 @@
 /// A registered UAF key, as a server stores it.
-public struct UAFKey: Sendable, Equatable {
+public struct UAFKey: Sendable, Equatable, Codable {
     public let name: UAFKeyName
     /// The server's own identifier of the user.
     public let owner: String

@@ -1,5 +1,5 @@
 /// What a relying party stores about a credential.
-public struct CredentialRecord: Sendable, Equatable {
+public struct CredentialRecord: Sendable, Equatable, Codable {
     public var id: [UInt8]
     /// The `user.id` of the options that it was made with.
     public var userHandle: [UInt8]
