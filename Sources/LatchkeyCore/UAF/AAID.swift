@@ -21,7 +21,7 @@ public struct AAID: Sendable, Hashable, CustomStringConvertible {
     }
 
     /// The upper-case spelling, to store and look up by.
-    public var canonical: String { description.uppercased() }
+    package var canonical: String { description.uppercased() }
 
     public static func == (left: AAID, right: AAID) -> Bool { left.number == right.number }
     public func hash(into hasher: inout Hasher) { hasher.combine(number) }

@@ -9,7 +9,7 @@ public struct UAFVersion: Sendable, Hashable, Comparable, CustomStringConvertibl
     }
 
     /// The protocol versions that Latchkey speaks, best first.
-    public static let supported = [UAFVersion(1, 2), UAFVersion(1, 1), UAFVersion(1, 0)]
+    package static let supported = [UAFVersion(1, 2), UAFVersion(1, 1), UAFVersion(1, 0)]
 
     public var description: String { "\(major).\(minor)" }
 

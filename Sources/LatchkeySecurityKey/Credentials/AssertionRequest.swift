@@ -12,9 +12,9 @@ extension SecurityKey {
         /// Insists on a token or the key's own check. A token that fits is sent in any case.
         public var requiresVerification = false
         /// hmac-secret: one or two salts of 32 bytes. A verified user gets other secrets than an unverified one.
-        public var salts: [[UInt8]] = []
+        package var salts: [[UInt8]] = []
         /// credBlob.
-        public var wantsBlob = false
+        package var wantsBlob = false
         /// largeBlobKey.
         public var wantsLargeBlobKey = false
 
@@ -51,12 +51,12 @@ extension SecurityKey {
         /// The key to this credential's large blob.
         public let largeBlobKey: [UInt8]?
         /// One secret of 32 bytes for each salt, or none if the credential has no hmac-secret.
-        public internal(set) var secrets: [[UInt8]] = []
+        package internal(set) var secrets: [[UInt8]] = []
 
         let parsed: AuthenticatorData
 
         /// What was stored with the credential as credBlob.
-        public var blob: [UInt8]? { parsed.extensions?["credBlob"]?.bytes }
+        package var blob: [UInt8]? { parsed.extensions?["credBlob"]?.bytes }
 
         /// A key may leave the credential out when only one was allowed.
         init(_ reply: CBOR, allowed: [[UInt8]]) throws {

@@ -36,15 +36,15 @@ extension SecurityKey {
         /// Asks for an attestation that names the very key, which it gives only to RP IDs that its vendor listed.
         public var wantsEnterpriseAttestation = false
         /// hmac-secret.
-        public var wantsHMACSecret = false
+        package var wantsHMACSecret = false
         /// credProtect.
         public var protection: Protection?
         /// credBlob: a few bytes, 32 on most keys, to keep with the credential.
-        public var blob: [UInt8]?
+        package var blob: [UInt8]?
         /// largeBlobKey, for a discoverable credential.
         public var wantsLargeBlobKey = false
         /// minPinLength, which the key tells only the RP IDs that it was configured to.
-        public var wantsMinimumPINLength = false
+        package var wantsMinimumPINLength = false
 
         public init(clientDataHash: [UInt8], rpID: String, user: CreationOptions.User) {
             self.clientDataHash = clientDataHash
@@ -89,13 +89,13 @@ extension SecurityKey {
         /// WebAuthn's attestation object.
         public var attestationObject: [UInt8] { attestationObject(format: format, statement: statement) }
         /// Whether the credential can derive secrets.
-        public var hasHMACSecret: Bool { parsed.extensions?["hmac-secret"]?.bool == true }
+        package var hasHMACSecret: Bool { parsed.extensions?["hmac-secret"]?.bool == true }
         /// The protection that the key applied, if it says.
         public var protection: Protection? { parsed.extensions?["credProtect"]?.quantity.map(Protection.init) }
         /// Whether the request's `blob` was stored.
-        public var hasBlob: Bool { parsed.extensions?["credBlob"]?.bool == true }
+        package var hasBlob: Bool { parsed.extensions?["credBlob"]?.bool == true }
         /// Nil unless the key tells this RP ID.
-        public var minimumPINLength: Int? { parsed.extensions?["minPinLength"]?.quantity }
+        package var minimumPINLength: Int? { parsed.extensions?["minPinLength"]?.quantity }
 
         init(_ reply: CBOR) throws {
             format = try reply.field(1, \.text)

@@ -57,7 +57,7 @@ public final class SimulatedAndroidPhone: PlatformAttestation {
     }
 
     /// The serial of the device's attestation certificate. Put it on a status list to revoke the device.
-    public func certificateSerial() async throws -> String { try await keystore.serial().hex }
+    package func certificateSerial() async throws -> String { try await keystore.serial().hex }
 
     public var isSupported: Bool { traits.failure?.code != .unsupported }
 

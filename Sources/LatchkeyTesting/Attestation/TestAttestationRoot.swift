@@ -18,7 +18,7 @@ public struct TestAttestationRoot: Sendable {
     }
 
     /// The root that this store holds, which is made on first use.
-    public static func stored(in store: any StateStore) async throws -> TestAttestationRoot {
+    package static func stored(in store: any StateStore) async throws -> TestAttestationRoot {
         try await store.updateRecord(itemName) { record in
             if record["key"] == nil {
                 let issuer = try Self().issuer

@@ -31,37 +31,37 @@ public final class SoftwarePasskey: PasskeyProvider {
     public init() {}
 
     /// The algorithm of new credentials: ES256 (the default), EdDSA or RS256.
-    public var algorithm: COSEAlgorithm {
+    package var algorithm: COSEAlgorithm {
         get { behaviour.withLock { $0.algorithm } }
         set { behaviour.withLock { $0.algorithm = newValue } }
     }
 
     /// True by default. When false it answers unverified even where verification is required, to test a server.
-    public var verifiesUser: Bool {
+    package var verifiesUser: Bool {
         get { self[.userVerified] }
         set { self[.userVerified] = newValue }
     }
 
     /// Whether credentials claim that they can be synced. False by default.
-    public var isBackupEligible: Bool {
+    package var isBackupEligible: Bool {
         get { self[.backupEligible] }
         set { self[.backupEligible] = newValue }
     }
 
     /// Whether credentials claim that they are synced. False by default.
-    public var isBackedUp: Bool {
+    package var isBackedUp: Bool {
         get { self[.backedUp] }
         set { self[.backedUp] = newValue }
     }
 
     /// Whether each assertion has a higher counter than the last. By default it is always zero, as for synced passkeys.
-    public var countsSignatures: Bool {
+    package var countsSignatures: Bool {
         get { behaviour.withLock { $0.countsSignatures } }
         set { behaviour.withLock { $0.countsSignatures = newValue } }
     }
 
     /// What to write into the client data in place of the web origin, such as `android:apk-key-hash:…`.
-    public var originOverride: String? {
+    package var originOverride: String? {
         get { behaviour.withLock { $0.origin } }
         set { behaviour.withLock { $0.origin = newValue } }
     }
