@@ -24,11 +24,17 @@ IMPLIED = {"Copyable", "Escapable", "SendableMetatype", "BitwiseCopyable"}
 # JSON has the cases that RFC 8259 gives it, and will get no more.
 CLOSED_ENUMS = {"JSON"}
 
+# What an outside program needs an import for, besides our own types.
+FOUNDATION_TYPES = {"Data", "Date", "LocalizedError", "TimeInterval", "URL", "UUID"}
+BELOW_CORE = ("LatchkeyCoding", "LatchkeyCrypto")
+# These have no users outside the package.
+PRIVATE_MODULES = ("LatchkeyCLI", "LatchkeyServer", "LatchkeyStore")
+
 Entry = tuple[str, str]
 
 
 def modules() -> list[str]:
-    """The library products, and LatchkeyCore, which each of them exports."""
+    """The library products, and LatchkeyCore, whose types they share."""
     return ["LatchkeyCore", *re.findall(r'\.library\(name: "(\w+)"', (ROOT / "Package.swift").read_text())]
 
 
@@ -40,22 +46,39 @@ def extract(module: str, target: str) -> None:
     command += ["-skip-synthesized-members", "-skip-inherited-docs", "-emit-extension-block-symbols"]
     command += [f"-I{folder}" for folder in [build / "Modules", *headers]]
     command += ["-module-cache-path", str(CACHE), "-output-dir", str(GRAPHS / module)]
-    if module == "LatchkeyCore":
-        command.append("-experimental-allowed-reexported-modules=LatchkeyCoding,LatchkeyCrypto")
     (GRAPHS / module).mkdir(parents=True)
     subprocess.run(command, check=True)
+
+
+def merge_into_core(module: str) -> None:
+    """Users know the few public types of the modules below LatchkeyCore as its own."""
+    path = GRAPHS / "LatchkeyCore/LatchkeyCore.symbols.json"
+    core = json.loads(path.read_text())
+    part = (GRAPHS / module / f"{module}.symbols.json").read_text()
+    for name in ("symbols", "relationships"):
+        core[name] += json.loads(part)[name]
+    path.write_text(json.dumps(core))
+    (GRAPHS / module / f"{module}.symbols.json").unlink()
 
 
 def extract_all() -> None:
     shutil.rmtree(GRAPHS, ignore_errors=True)
     target = json.loads(subprocess.check_output(["swiftc", "-print-target-info"]))["target"]["triple"]
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda module: extract(module, target), modules()))
+        list(pool.map(lambda module: extract(module, target), [*BELOW_CORE, *modules()]))
+    for module in BELOW_CORE:
+        merge_into_core(module)
 
 
 def graphs() -> Iterator[tuple[str, Any]]:
     for path in sorted(GRAPHS.glob("*/*.symbols.json")):
         yield path.parent.name, json.loads(path.read_text())
+
+
+def exports(module: str) -> set[str]:
+    """The names from other modules that importing this one brings."""
+    source = (ROOT / f"Sources/{module}/Exports.swift").read_text()
+    return set(re.findall(r"@_exported import \w+ \w+\.(\w+)", source))
 
 
 def declared() -> set[Entry]:
@@ -65,7 +88,7 @@ def declared() -> set[Entry]:
         for _, graph in everything
         for symbol in graph["symbols"]
     }
-    entries = set()
+    entries = {(module, f"{name}: is exported") for module in modules() for name in exports(module)}
     for module, graph in everything:
         required = {link["source"] for link in graph["relationships"] if link["kind"] == "requirementOf"}
         for symbol in graph["symbols"]:
@@ -96,6 +119,27 @@ def broken_rules() -> Iterator[str]:
                 yield f"{module}: {name} is not ours to extend in public"
 
 
+def missing_exports(entries: set[Entry]) -> Iterator[str]:
+    """One import must let a user name every type in the signatures that it brings."""
+    lines = [(module, re.split(r"[.:]", line)[0], line) for module, line in entries if not line.endswith("exported")]
+    homes = {name: module for module, name, line in lines if re.search(rf"(struct|class|enum|protocol) {name}\b", line)}
+    for module in modules():
+        visible = exports(module) | {name for name, home in homes.items() if home == module}
+        signatures = [
+            line for owner, name, line in lines if owner == module or (name in visible and owner == homes[name])
+        ]
+        named = set(re.findall(r"(?<![.\w])[A-Z]\w+", " ".join(signatures)))
+        for name in sorted(named & (homes.keys() | FOUNDATION_TYPES) - visible):
+            yield f"{module}: its API needs {name}, so add that to its Exports.swift"
+
+
+def whole_exports() -> Iterator[str]:
+    for path in sorted((ROOT / "Sources").glob("*/**/*.swift")):
+        if path.relative_to(ROOT).parts[1] not in PRIVATE_MODULES:
+            for name in re.findall(r"@_exported import (\w+)$", path.read_text(), re.M):
+                yield f"{path.relative_to(ROOT)}: exports all of {name}; name the types that the API needs"
+
+
 def promised() -> set[Entry]:
     entries, module = set(), ""
     for line in LISTING.read_text().splitlines():
@@ -110,7 +154,7 @@ def check() -> None:
     now, before = declared(), promised()
     faults = [f"{module}: promised, but gone or changed: {line}" for module, line in sorted(before - now)]
     faults += [f"{module}: public, but not listed: {line}" for module, line in sorted(now - before)]
-    faults += broken_rules()
+    faults += [*broken_rules(), *missing_exports(now), *whole_exports()]
     if faults:
         sys.exit("\n".join([*faults, "To promise a new declaration for good, run: make api ARGS=add"]))
     print(f"The public API is as {LISTING.relative_to(ROOT)} lists it: {len(now)} lines.")

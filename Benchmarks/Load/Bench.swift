@@ -1,3 +1,4 @@
+import LatchkeyCoding
 import LatchkeyTesting
 
 /// The measuring half of `make bench`. It takes one job as JSON, and prints its result as JSON.

@@ -1,5 +1,6 @@
 import CCurl
 import Dispatch
+import LatchkeyCoding
 import LatchkeyCore
 
 /// One kept-alive connection. `SystemTransport` sets up each request afresh, which would leave the load generator

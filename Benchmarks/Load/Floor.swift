@@ -1,6 +1,8 @@
 import Dispatch
 import Glibc
+import LatchkeyCoding
 import LatchkeyCore
+import LatchkeyCrypto
 
 /// Times bare P-256 work while a load runs. A shared machine's speed drifts by a third within seconds, so a floor that
 /// was measured before or after would not be comparable.

@@ -1,5 +1,14 @@
 import Glibc
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
 import LatchkeyVerify
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// The cost of the cryptography alone, and of an assertion's whole check, in microseconds of CPU time.
 enum InProcess {

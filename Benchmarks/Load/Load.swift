@@ -1,4 +1,5 @@
 import Glibc
+import LatchkeyCoding
 import LatchkeyCore
 
 /// What one connection does, over and over.

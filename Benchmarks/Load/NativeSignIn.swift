@@ -1,4 +1,6 @@
+import LatchkeyCoding
 import LatchkeyCore
+import LatchkeyCrypto
 
 /// The three requests of a native sign-in, with every reply checked, down to the tokens' signatures.
 struct NativeSignIn: Sendable {

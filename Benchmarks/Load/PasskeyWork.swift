@@ -1,4 +1,6 @@
+import LatchkeyCoding
 import LatchkeyCore
+import LatchkeyCrypto
 
 /// A user chosen at random signs in with their passkey.
 struct PasskeyWork: Work {

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
 import LatchkeyTesting
 
 /// The users that the driver writes into the database. They share one key, which the server never caches, and each

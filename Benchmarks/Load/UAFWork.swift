@@ -1,4 +1,6 @@
+import LatchkeyCoding
 import LatchkeyCore
+import LatchkeyCrypto
 
 /// A user signs in with a UAF key, which they register first.
 struct UAFWork: Work {

@@ -29,16 +29,33 @@ def test_each_block_of_code_is_in_an_example(language, pattern):
     assert quoted and strays == []
 
 
-def test_the_examples_that_make_test_does_not_build_compile_against_the_public_api(binary):
-    """The tour is built by `make demo`, and the code for iOS by `make apple`."""
+def typecheck(binary, source):
+    """As a module of another package: alone, so that no other file's imports help it, and blind to `package`."""
     built = Path(binary).resolve().parent
     maps = [*ROOT.glob("Sources/System/*/module.modulemap"), built / "CPCSC.build/module.modulemap"]
-    files = [*ROOT.glob("Examples/Snippets/*.swift"), *ROOT.glob("Examples/CommandLine/Sources/*/*.swift")]
-    command = ["swiftc", "-typecheck", "-wmo", "-swift-version", "6", "-warnings-as-errors", "-I", built / "Modules"]
-    command += ["-module-cache-path", built / "ModuleCache", "-diagnostic-style", "llvm"]
+    command = ["swiftc", "-typecheck", "-parse-as-library", "-swift-version", "6", "-warnings-as-errors"]
+    command += ["-I", built / "Modules", "-module-cache-path", built / "ModuleCache", "-diagnostic-style", "llvm"]
     command += ["-I", ROOT / "Sources/System/CPCSC/include"]
     command += [word for path in maps for word in ("-Xcc", f"-fmodule-map-file={path}")]
-    done = subprocess.run([*command, *files], capture_output=True, text=True)
+    return subprocess.run([*command, source], capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(
+    "source",
+    sorted([*ROOT.glob("Examples/Snippets/*.swift"), *ROOT.glob("Examples/CommandLine/Sources/*/*.swift")]),
+    ids=lambda source: source.name,
+)
+def test_the_examples_that_make_test_does_not_build_compile_against_the_public_api(binary, source):
+    """The tour is built by `make demo`, and the code for iOS by `make apple`."""
+    done = typecheck(binary, source)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("product", ["LatchkeyKit", "LatchkeyVerify", "LatchkeyUAF", "LatchkeyTesting"])
+def test_a_name_that_clashes_can_be_written_with_its_module(binary, product, tmp_path):
+    source = tmp_path / "App.swift"
+    source.write_text(f"import {product}\nfunc use(_: LatchkeyCore.HTTPRequest, _: LatchkeyCore.JSON) {{}}\n")
+    done = typecheck(binary, source)
     assert done.returncode == 0, done.stderr
 
 

@@ -1,3 +1,6 @@
+import LatchkeyKit
+import LatchkeySecurityKey
+
 /// The device, or its user, stood in the way. Cancelling a task throws `CancellationError` instead.
 public struct DeviceError: UserFacingError, Sendable, CustomStringConvertible {
     /// What to match on. More codes will be added.

@@ -1,3 +1,5 @@
+import LatchkeyKit
+
 #if canImport(CryptoKit) && canImport(DeviceCheck)
     import CryptoKit
     import Foundation

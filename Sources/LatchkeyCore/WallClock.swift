@@ -1,3 +1,9 @@
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// The time of day, and waiting. Tests pass their own, so that they need not sleep.
 public protocol WallClock: Sendable {
     var now: Date { get }

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// AES with a key of 16 or 32 bytes.
 package enum AES {
     package enum GCM {

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 extension PublicKey: Codable {
     /// Reads the bytes of `spki`, and checks the key again.
     public init(from decoder: any Decoder) throws {

@@ -1,3 +1,5 @@
+import LatchkeySecurityKey
+
 #if canImport(CHIDAPI)
     import CHIDAPI
 

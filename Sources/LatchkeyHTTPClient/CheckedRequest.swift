@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// A request that is safe to hand to an HTTP engine, whichever it is.
 struct CheckedRequest: Sendable {
     /// These frame the message, so only the engine may write them.

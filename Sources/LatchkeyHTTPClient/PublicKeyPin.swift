@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// The SHA-256 hash of a key's SubjectPublicKeyInfo, as in RFC 7469.
 public struct PublicKeyPin: Sendable, Hashable {
     let digest: [UInt8]

@@ -1,3 +1,5 @@
+import LatchkeyCore
+
 /// HTTPS, or HTTP to this machine only. It needs TLS 1.2 or later, follows no redirect and keeps no cookie.
 ///
 ///     var settings = SystemTransport.Settings()

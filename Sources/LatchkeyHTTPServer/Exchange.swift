@@ -1,4 +1,5 @@
 import CMicroHTTPD
+import LatchkeyCore
 
 /// One request and its reply.
 ///

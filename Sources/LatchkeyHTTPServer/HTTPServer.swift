@@ -1,5 +1,7 @@
 import CMicroHTTPD
 import Dispatch
+import LatchkeyCoding
+import LatchkeyCore
 
 #if canImport(Glibc)
     import Glibc

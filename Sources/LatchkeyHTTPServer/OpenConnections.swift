@@ -1,4 +1,5 @@
 import CMicroHTTPD
+import LatchkeyCoding
 
 #if canImport(Glibc)
     import Glibc

@@ -1,3 +1,81 @@
-@_exported import LatchkeyCore
-@_exported import LatchkeyHTTPClient
-@_exported import LatchkeyUAF
+// The names from other modules that this one's API needs, so that a user imports only it.
+@_exported import struct LatchkeyCore.AAID
+@_exported import struct LatchkeyCore.AuthenticationResponse
+@_exported import struct LatchkeyCore.COSEAlgorithm
+@_exported import struct LatchkeyCore.CreationOptions
+@_exported import struct LatchkeyCore.CredentialDescriptor
+@_exported import class LatchkeyCore.FileStateStore
+@_exported import struct LatchkeyCore.HTTPHeaders
+@_exported import struct LatchkeyCore.HTTPRequest
+@_exported import struct LatchkeyCore.HTTPResponse
+@_exported import protocol LatchkeyCore.HTTPTransport
+@_exported import struct LatchkeyCore.HardwareProof
+@_exported import enum LatchkeyCore.JSON
+@_exported import struct LatchkeyCore.KeyAttestation
+@_exported import protocol LatchkeyCore.KeyStore
+@_exported import struct LatchkeyCore.MalformedInput
+@_exported import class LatchkeyCore.MemoryStateStore
+@_exported import protocol LatchkeyCore.PasskeyProvider
+@_exported import protocol LatchkeyCore.PlatformAttestation
+@_exported import struct LatchkeyCore.PlatformAttestationError
+@_exported import struct LatchkeyCore.PublicKey
+@_exported import struct LatchkeyCore.RegistrationResponse
+@_exported import struct LatchkeyCore.RequestOptions
+@_exported import struct LatchkeyCore.Requirement
+@_exported import struct LatchkeyCore.Scope
+@_exported import protocol LatchkeyCore.SigningKey
+@_exported import struct LatchkeyCore.SoftwareKeyStore
+@_exported import protocol LatchkeyCore.StateStore
+@_exported import struct LatchkeyCore.SystemClock
+@_exported import struct LatchkeyCore.TransportError
+@_exported import struct LatchkeyCore.UAFAssertionEnvelope
+@_exported import struct LatchkeyCore.UAFChannelBinding
+@_exported import struct LatchkeyCore.UAFExtension
+@_exported import struct LatchkeyCore.UAFFacet
+@_exported import struct LatchkeyCore.UAFOperation
+@_exported import struct LatchkeyCore.UAFReturnedRequest
+@_exported import struct LatchkeyCore.UAFServerResponse
+@_exported import struct LatchkeyCore.UAFStatus
+@_exported import struct LatchkeyCore.UAFTraits
+@_exported import struct LatchkeyCore.UAFTransaction
+@_exported import struct LatchkeyCore.UAFVersion
+@_exported import protocol LatchkeyCore.WallClock
+@_exported import struct LatchkeyHTTPClient.PublicKeyPin
+@_exported import struct LatchkeyHTTPClient.SystemTransport
+@_exported import struct LatchkeyUAF.AppSecretAuthenticator
+@_exported import struct LatchkeyUAF.ExternalASM
+@_exported import class LatchkeyUAF.IntentRequester
+@_exported import struct LatchkeyUAF.IntentResponder
+@_exported import struct LatchkeyUAF.PlatformAuthenticator
+@_exported import struct LatchkeyUAF.SecretPolicy
+@_exported import struct LatchkeyUAF.SecretProblem
+@_exported import protocol LatchkeyUAF.UAFAuthenticator
+@_exported import struct LatchkeyUAF.UAFAuthenticatorInfo
+@_exported import struct LatchkeyUAF.UAFCall
+@_exported import struct LatchkeyUAF.UAFCallResult
+@_exported import struct LatchkeyUAF.UAFCaller
+@_exported import struct LatchkeyUAF.UAFClient
+@_exported import struct LatchkeyUAF.UAFDiscovery
+@_exported import struct LatchkeyUAF.UAFError
+@_exported import struct LatchkeyUAF.UAFIntent
+@_exported import struct LatchkeyUAF.UAFMessage
+@_exported import struct LatchkeyUAF.UAFOperationContext
+@_exported import struct LatchkeyUAF.UAFPrompts
+@_exported import struct LatchkeyUAF.UAFRegistration
+@_exported import struct LatchkeyUAF.UAFServerConnection
+@_exported import struct LatchkeyUAF.UAFWebBridge
+@_exported import protocol LatchkeyUAF.UserVerifier
+@_exported import class LatchkeyUAF.XCallbackRequester
+@_exported import struct LatchkeyUAF.XCallbackResponder
+
+#if canImport(FoundationEssentials)
+    @_exported import struct FoundationEssentials.Data
+    @_exported import struct FoundationEssentials.Date
+    @_exported import protocol FoundationEssentials.LocalizedError
+    @_exported import struct FoundationEssentials.URL
+#else
+    @_exported import struct Foundation.Data
+    @_exported import struct Foundation.Date
+    @_exported import protocol Foundation.LocalizedError
+    @_exported import struct Foundation.URL
+#endif

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeySecurityKey
+
 #if canImport(CPCSC)
     import CPCSC
 

@@ -1,3 +1,5 @@
+import LatchkeySecurityKey
+
 #if canImport(CPCSC)
     /// Security keys on an NFC reader or in a smart card reader, through pcsc-lite.
     public struct PCSCTransport: SecurityKeyTransport {

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 // Sending one command. Everything here expects the caller to have its turn.
 extension SecurityKey {
     private static let maximumSeriesLength = 1000

@@ -1,3 +1,11 @@
+import LatchkeyCoding
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 extension SecurityKey {
     /// What a connection is doing. More states may be added.
     public struct State: RawRepresentable, Sendable, Hashable {

@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// A connection to one FIDO security key, the same over every transport.
 ///
 ///     try await SecurityKey.withConnection(over: HIDTransport()) { key in

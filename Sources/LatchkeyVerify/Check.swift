@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// `VerificationError.check`, short enough for a list of rules to read as one.
 func check(_ condition: Bool, _ code: VerificationError.Code, _ reason: @autoclosure () -> String) throws {
     try VerificationError.check(condition, code, reason())

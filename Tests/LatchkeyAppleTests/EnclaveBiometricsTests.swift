@@ -1,3 +1,6 @@
+import LatchkeyCore
+import LatchkeyCrypto
+import LatchkeyUAF
 import Testing
 
 @testable import LatchkeyApple

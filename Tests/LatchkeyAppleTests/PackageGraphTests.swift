@@ -1,4 +1,5 @@
 import Foundation
+import LatchkeyCoding
 import LatchkeyCore
 import TestSupport
 import Testing
@@ -23,6 +24,7 @@ import Testing
             #expect(reached == Set(Self.allowed.map { "Latchkey" + $0 }))
         }
 
+        /// Every build that runs here has Glibc and FoundationEssentials, so no compiler would notice.
         @Test(arguments: allowed.sorted()) func whatIOSLacksIsImportedOnlyUnderItsOwnGuard(module: String) throws {
             let linuxOnly =
                 try FileManager.default.contentsOfDirectory(atPath: Repository.root + "/Sources/System")
@@ -37,7 +39,7 @@ import Testing
         }
 
         @Test func theImportCheckTellsTheBranchesApart() {
-            let source = "#if canImport(A)\n import A\n import B\n#else\n import A\n#endif\n@_exported import C"
+            let source = "#if canImport(A)\n import A\n import B\n#else\n import A\n#endif\n@_exported import enum C.D"
             #expect(Self.unguardedImports(in: source) == ["B", "A", "C"])
         }
 
@@ -47,9 +49,9 @@ import Testing
                 if line.hasPrefix("#else") || line.hasPrefix("#endif") { conditions.removeLast() }
                 if line.hasPrefix("#if") || line.hasPrefix("#else") { conditions.append(line) }
                 let words = line.split(atByte: " ")
-                guard !line.hasPrefix("//"), words.dropLast().last == "import", let name = words.last else {
-                    return nil
-                }
+                guard !line.hasPrefix("//"), words.dropLast().suffix(2).contains("import"),
+                    let name = words.last?.split(atByte: ".").first
+                else { return nil }
                 return conditions.contains { $0.hasSuffix("if canImport(\(name))") } ? nil : name
             }
         }

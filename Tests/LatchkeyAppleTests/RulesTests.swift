@@ -1,6 +1,15 @@
+import LatchkeyCore
+import LatchkeyKit
+import LatchkeySecurityKey
 import Testing
 
 @testable import LatchkeyApple
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 struct RulesTests {
     @Test func softwareKeysNeedTheSimulatorAndALoopbackIssuer() throws {

@@ -1,4 +1,5 @@
 import LatchkeyCore
+import LatchkeyCrypto
 
 /// Made with Python's `cryptography`, over the text "message".
 enum CryptoAnswers {

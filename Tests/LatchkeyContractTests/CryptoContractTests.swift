@@ -1,4 +1,6 @@
+import LatchkeyCoding
 import LatchkeyCore
+import LatchkeyCrypto
 import Testing
 
 /// What the SDK needs of whichever backend it is built with.

@@ -1,6 +1,15 @@
 import LatchkeyApple
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
 import TestSupport
 import Testing
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// What the SDK needs of every `StateStore` and `KeyStore`.
 final class StoreContractTests: Sendable {

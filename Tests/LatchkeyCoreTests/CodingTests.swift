@@ -1,3 +1,4 @@
+import LatchkeyCoding
 import LatchkeyCore
 import Testing
 

@@ -1,4 +1,6 @@
+import LatchkeyCoding
 import LatchkeyCore
+import LatchkeyCrypto
 import Testing
 
 private func bytes(_ hex: String) throws -> [UInt8] { try [UInt8](hex: hex) }

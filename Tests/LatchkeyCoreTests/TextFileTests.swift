@@ -1,6 +1,13 @@
+import LatchkeyCoding
 import LatchkeyCore
 import TestSupport
 import Testing
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 @Suite struct TextFileTests {
     static let text = "Zoë €\nb\n"

@@ -1,4 +1,7 @@
 import Foundation
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
 import LatchkeyHTTPClient
 import TestSupport
 import Testing

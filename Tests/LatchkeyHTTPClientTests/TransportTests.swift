@@ -1,5 +1,13 @@
+import LatchkeyCoding
+import LatchkeyCore
 import LatchkeyHTTPClient
 import Testing
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 @Suite(.serialized) struct TransportTests {
     @Test func sendsMethodHeadersAndBodyAsGiven() async throws {

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyKit
 import LatchkeyTesting
 import Testing
 

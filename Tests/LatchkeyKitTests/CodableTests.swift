@@ -1,4 +1,14 @@
+import LatchkeyCoding
+import LatchkeyKit
+import LatchkeyUAF
+import TestSupport
 import Testing
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// Apps keep these texts, so each must stay readable.
 struct CodableTests {

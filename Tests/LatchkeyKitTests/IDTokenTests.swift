@@ -1,6 +1,15 @@
+import LatchkeyCore
+import LatchkeyCrypto
+import LatchkeyKit
 import LatchkeyTesting
 import TestSupport
 import Testing
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// The test clock starts at 1800000000.
 struct IDTokenTests {

@@ -1,6 +1,15 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyHTTPClient
 import Testing
 
 @testable import LatchkeyKit
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 #if canImport(Glibc)
     import Glibc

@@ -1,5 +1,14 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyKit
 import LatchkeyTesting
 import Testing
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 struct OtherSignInTests {
     let fake: FakeProvider

@@ -1,6 +1,14 @@
+import LatchkeyCoding
+import LatchkeyCore
 import Testing
 
 @testable import LatchkeyKit
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 struct ReplyReadingTests {
     @Test(arguments: [

@@ -1,7 +1,16 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
 import TestSupport
 import Testing
 
 @testable import LatchkeyKit
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// The provider is under an intermediate, which is under the anchor.
 struct TrustAnchorTests {

@@ -1,7 +1,16 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
 import TestSupport
 import Testing
 
 @testable import LatchkeyKit
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 struct VectorTests {
     @Test(.enabled(if: Vectors.arePresent), arguments: Vectors.names(in: "oauth"))

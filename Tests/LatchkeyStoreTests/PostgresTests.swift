@@ -1,3 +1,4 @@
+import LatchkeyCoding
 import Testing
 
 @testable import LatchkeyStore

@@ -1,7 +1,15 @@
+import LatchkeyCoding
+import LatchkeyCrypto
 import TestSupport
 import Testing
 
 @testable import LatchkeyStore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 enum Engine: Sendable {
     case sqlite, postgres

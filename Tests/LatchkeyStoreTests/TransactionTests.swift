@@ -1,4 +1,5 @@
 import Dispatch
+import LatchkeyCoding
 import Testing
 
 @testable import LatchkeyStore

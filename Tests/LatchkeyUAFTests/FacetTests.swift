@@ -1,3 +1,5 @@
+import LatchkeyCoding
+import LatchkeyCore
 import LatchkeyUAF
 import Testing
 

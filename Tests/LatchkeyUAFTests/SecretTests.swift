@@ -1,3 +1,4 @@
+import LatchkeyCoding
 import LatchkeyUAF
 import LatchkeyVerify
 import Testing

@@ -1,8 +1,17 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
 import LatchkeyVerify
 import TestSupport
 import Testing
 
 @testable import LatchkeyUAF
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 @Suite(.enabled(if: Vectors.arePresent))
 struct VectorTests {

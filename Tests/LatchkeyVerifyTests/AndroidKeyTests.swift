@@ -1,7 +1,14 @@
+import LatchkeyCoding
 import LatchkeyTesting
 import LatchkeyVerify
 import TestSupport
 import Testing
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 struct AndroidKeyTests {
     struct Enrolment {

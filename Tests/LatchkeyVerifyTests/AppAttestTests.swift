@@ -1,7 +1,15 @@
+import LatchkeyCoding
+import LatchkeyCrypto
 import LatchkeyTesting
 import LatchkeyVerify
 import TestSupport
 import Testing
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 struct AppAttestTests {
     struct Exchange {

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+import LatchkeyCrypto
 import LatchkeyTesting
 import LatchkeyVerify
 import Testing

@@ -1,5 +1,14 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
 import LatchkeyTesting
 import LatchkeyVerify
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// A sound WebAuthn ceremony, with each part open to change.
 struct Ceremony {

@@ -1,6 +1,14 @@
+import LatchkeyCoding
+import LatchkeyCrypto
 import LatchkeyTesting
 import LatchkeyVerify
 import Testing
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 struct CertificatePathTests {
     struct Path {

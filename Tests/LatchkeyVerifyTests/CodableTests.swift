@@ -1,3 +1,8 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+import LatchkeyVerify
+import TestSupport
 import Testing
 
 /// Servers keep these texts, so each must stay readable.

@@ -1,7 +1,16 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
 import LatchkeyTesting
 import LatchkeyVerify
 import TestSupport
 import Testing
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 struct MetadataTests {
     struct Edition {

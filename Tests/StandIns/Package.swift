@@ -35,7 +35,8 @@ let package = Package(
             dependencies: ["LatchkeyKit", "LatchkeySecurityKey"] + frameworks.map { .target(name: $0.key) },
             exclude: ["PrivacyInfo.xcprivacy"]),
 
-        .target(name: "Sample", dependencies: ["LatchkeyApple"]),
+        // An app sees only what is public.
+        .target(name: "Sample", dependencies: ["LatchkeyApple"], packageAccess: false),
         .target(name: "TestSupport", dependencies: ["LatchkeyCore"]),
         .testTarget(
             name: "LatchkeyContractTests", dependencies: ["LatchkeyApple", "TestSupport"], swiftSettings: noOverlays),

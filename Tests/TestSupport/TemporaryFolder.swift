@@ -1,4 +1,12 @@
+import LatchkeyCoding
 import LatchkeyCore
+import LatchkeyCrypto
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// A folder that is removed with this value.
 package final class TemporaryFolder: Sendable {

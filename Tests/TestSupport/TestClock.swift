@@ -1,4 +1,11 @@
+import LatchkeyCoding
 import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// A clock that moves only when told to. Sleeping moves it at once.
 package final class TestClock: WallClock {

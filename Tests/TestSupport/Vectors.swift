@@ -1,4 +1,11 @@
+import LatchkeyCoding
 import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// Other people's test data, which is kept outside the repository.
 ///

@@ -1,6 +1,8 @@
 // The Swift UAF client on a pipe, for the tests in Interop/uaf: one JSON command a line, and one JSON reply to each.
 // It stands where an app would, and plays a user who agrees to everything.
 import Foundation
+import LatchkeyCoding
+import LatchkeyCore
 import LatchkeyHTTPClient
 import LatchkeyUAF
 

@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 #if canImport(DeviceCheck)
     @preconcurrency import DeviceCheck
     import Foundation

@@ -1,3 +1,5 @@
+import LatchkeyKit
+
 #if canImport(UIKit) && canImport(LocalAuthentication)
     import UIKit
 

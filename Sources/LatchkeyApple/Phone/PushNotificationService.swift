@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyKit
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 #if canImport(UserNotifications)
     @preconcurrency import UserNotifications
 

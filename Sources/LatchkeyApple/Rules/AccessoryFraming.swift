@@ -1,3 +1,5 @@
+import LatchkeySecurityKey
+
 /// Yubico's framing of APDUs over Lightning: one byte in front, which in a reply may ask for more time instead.
 enum AccessoryFraming {
     static let protocolName = "com.yubico.ylp"

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// The keys that App Attest vouches for, apart from the others in a `KeyStore`, which cannot list what it holds.
 struct BoundKeys: Sendable {
     private static let itemName = "attested-keys"

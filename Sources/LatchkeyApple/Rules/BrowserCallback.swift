@@ -1,3 +1,11 @@
+import LatchkeyCoding
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// How `ASWebAuthenticationSession` is to recognise a redirect.
 enum BrowserCallback: Equatable {
     case scheme(String)

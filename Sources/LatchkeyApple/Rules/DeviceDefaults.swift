@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// The choices behind `LatchkeyClient(issuer:clientID:)`.
 enum DeviceDefaults {
     /// Software keys are for trying the SDK out, so they need both the Simulator and a server on the same machine.

@@ -1,3 +1,8 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+import LatchkeyUAF
+
 /// A key that can tell its own end from an error that will pass.
 protocol PerishableKey: SigningKey {
     /// Nil means that the key will never sign again. Any failure short of that is thrown.

@@ -1,3 +1,5 @@
+import LatchkeyKit
+
 extension PhonePush {
     /// What to put on the screen. Nil for a kind that this version does not know.
     public var userMessage: UserMessage? {

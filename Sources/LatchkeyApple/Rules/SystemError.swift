@@ -1,3 +1,7 @@
+import LatchkeyCore
+import LatchkeySecurityKey
+import LatchkeyUAF
+
 /// An error of one of Apple's frameworks, and what it means to an app. The numbers are those of Apple's headers.
 struct SystemError: Sendable, CustomStringConvertible {
     static let keychain = "NSOSStatusErrorDomain"

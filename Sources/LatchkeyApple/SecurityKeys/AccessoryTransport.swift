@@ -1,3 +1,5 @@
+import LatchkeySecurityKey
+
 #if canImport(ExternalAccessory) && canImport(UIKit)
     @preconcurrency import ExternalAccessory
     import Foundation

@@ -1,3 +1,14 @@
+import LatchkeyCoding
+import LatchkeyHTTPClient
+import LatchkeyKit
+import LatchkeySecurityKey
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 #if canImport(CoreNFC) && canImport(UIKit)
     @preconcurrency import CoreNFC
 

@@ -1,3 +1,11 @@
+import LatchkeySecurityKey
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 #if canImport(CryptoTokenKit)
     @preconcurrency import CryptoTokenKit
 

@@ -1,3 +1,5 @@
+import LatchkeyHTTPClient
+
 #if canImport(AuthenticationServices)
     @preconcurrency import AuthenticationServices
 

@@ -1,3 +1,12 @@
+import LatchkeyHTTPClient
+import LatchkeyKit
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 #if canImport(AuthenticationServices)
     @preconcurrency import AuthenticationServices
 

@@ -1,3 +1,11 @@
+import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 #if canImport(AuthenticationServices)
     @preconcurrency import AuthenticationServices
 

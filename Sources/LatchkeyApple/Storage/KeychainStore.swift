@@ -1,3 +1,12 @@
+import LatchkeyCore
+import LatchkeySecurityKey
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 #if canImport(Security)
     import Security
 

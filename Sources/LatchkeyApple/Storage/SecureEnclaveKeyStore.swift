@@ -1,3 +1,15 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+import LatchkeyKit
+import LatchkeySecurityKey
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 #if canImport(CryptoKit) && canImport(LocalAuthentication)
     import CryptoKit
     @preconcurrency import LocalAuthentication

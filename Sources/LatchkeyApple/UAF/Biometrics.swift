@@ -1,3 +1,8 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyKit
+import LatchkeyUAF
+
 #if canImport(CryptoKit) && canImport(LocalAuthentication)
     @preconcurrency import LocalAuthentication
 

@@ -1,3 +1,6 @@
+import LatchkeyKit
+import LatchkeyUAF
+
 #if canImport(CryptoKit) && canImport(LocalAuthentication)
     import Foundation
 

@@ -1,3 +1,12 @@
+import LatchkeyCore
+import LatchkeyUAF
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 #if canImport(WebKit)
     import WebKit
 

@@ -1,3 +1,11 @@
+import LatchkeyUAF
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 #if canImport(UIKit)
     import UIKit
 

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// The `client_data` of an app instance's requests. Both sides build it, so its bytes are fixed.
 package enum InstanceClientData {
     package static func initialization(nonce: String, tag: String) -> [UInt8] {

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// A platform's signed statement about a key, not yet verified: the value of `key_attestation`.
 public struct KeyAttestation: Sendable, Equatable {
     package enum Content: Sendable, Equatable {

@@ -1,3 +1,5 @@
+import LatchkeyCrypto
+
 /// What a key binding request carries, on either platform.
 package struct KeyBindingEvidence: Sendable {
     /// The key for `cnf`, which also signs the request.

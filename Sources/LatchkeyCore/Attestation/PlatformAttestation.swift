@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// The platform's proof that a genuine app runs on a sound device: App Attest, or Android Key Attestation.
 ///
 /// An app has one long-lived *hardware key*, known by its tag, and *bound keys* that the hardware key vouches for.

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// Header fields, in order. Names are compared without regard to case.
 public struct HTTPHeaders: Sendable, ExpressibleByDictionaryLiteral {
     public private(set) var fields: [(name: String, value: String)] = []

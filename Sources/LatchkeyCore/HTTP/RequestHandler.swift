@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// A request as a server receives it.
 package struct IncomingRequest: Sendable {
     package var method: String

@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// Another party's JWK Set: fetched when needed, cached, and fetched again when the party rotates its keys.
 package final class RemoteKeySet: Sendable {
     /// How long a key that its owner has withdrawn may still be believed.

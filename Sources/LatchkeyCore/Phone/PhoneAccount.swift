@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// An account as a phone sees it.
 package struct PhoneAccount: Sendable, JSONRepresentable {
     package struct Key: Sendable, Hashable, JSONRepresentable {

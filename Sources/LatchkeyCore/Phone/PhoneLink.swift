@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// What a QR code holds and a tap opens: `<link_origin>/go#<token>`, or `/go/<client_id>#<token>` for one app.
 ///
 /// Invitations and sign-ins have links of this one form, and only this type reads or writes them.

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// Tells a phone that one of its accounts has got a credential elsewhere.
 package struct PhoneNotice: Sendable, JSONRepresentable {
     package let credentialID: String

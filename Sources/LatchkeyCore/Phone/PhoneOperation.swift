@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// Something that the user of a phone is asked to agree to.
 package struct PhoneOperation: Sendable, JSONRepresentable {
     package struct Kind: RawRepresentable, Sendable, Hashable {

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// What the server holds about a phone.
 package struct PhoneRecord: Sendable, JSONRepresentable {
     package let deviceID: String

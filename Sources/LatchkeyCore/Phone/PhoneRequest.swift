@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// A phone's request. The whole body is a JWT by the device key, so no parameter lies outside the signature.
 package struct PhoneRequest: Sendable {
     /// A route of the phone protocol, by its path.

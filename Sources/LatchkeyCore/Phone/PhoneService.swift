@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// The reply to `GET /phone`.
 package struct PhoneService: Sendable, JSONRepresentable {
     package static let path = "/phone"

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// Where a phone's pushes go, and the key that they are encrypted with. It never names a host.
 package struct PushAddress: Sendable, JSONRepresentable {
     package enum Service: String, Sendable, CaseIterable {

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// What a push says, which is only that there is something to fetch. It travels as a compact JWE (RFC 7516).
 package struct PushMessage: Sendable, Equatable {
     /// The member that holds the JWE: at the top of an APNs payload, and in FCM's `data`.

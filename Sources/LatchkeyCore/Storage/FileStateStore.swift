@@ -1,4 +1,5 @@
 import Dispatch
+import LatchkeyCoding
 
 /// Keeps each item in a file that only its owner can read. Several processes may share the folder.
 ///

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// A P-256 key whose private half may be out of reach, as in the Secure Enclave.
 public protocol SigningKey: Sendable {
     var publicKey: PublicKey { get }

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// A store that forgets everything when the process ends.
 public final class MemoryStateStore: StateStore {
     private let items = Locked<[String: [UInt8]]>([:])

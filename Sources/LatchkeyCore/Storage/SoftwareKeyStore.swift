@@ -1,3 +1,5 @@
+import LatchkeyCrypto
+
 /// Keys kept as items of a `StateStore`. Whoever can read that store can copy them.
 public struct SoftwareKeyStore: KeyStore {
     private let store: any StateStore

@@ -1,3 +1,11 @@
+import LatchkeyCoding
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// Named locks that may be held across an `await`, granted in the order asked. Waiting can be cancelled.
 package final class TaskLocks: Sendable {
     private typealias Waiter = (id: UUID, continuation: CheckedContinuation<Void, any Error>)

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// Reads text as people's editors and spreadsheets save it.
 package enum TextFile {
     package static let maximumByteCount = 256 << 20

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// Names a model of UAF authenticator: four hexadecimal digits of vendor, `#`, and four of model.
 ///
 /// The digits compare in any letter case, and keep the spelling that they came with.

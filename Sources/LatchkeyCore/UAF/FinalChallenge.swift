@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// The `fcParams` of a response: what the client vouches for, and the authenticator signs.
 package struct FinalChallenge: Sendable {
     package let appID: String

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 // UAF's dictionaries are stricter than JSON: nothing is null, and strings and lists are not empty unless stated.
 
 extension JSON {

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// One entry of a policy. It matches an authenticator when all the members that it has do.
 package struct MatchCriteria: Sendable, Equatable {
     /// An authenticator as a policy sees it.

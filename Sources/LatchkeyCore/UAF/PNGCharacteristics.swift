@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// UAF's `DisplayPNGCharacteristicsDescriptor`: the fields of a PNG header that a display can show.
 package enum PNGCharacteristics {
     private static let sizes = ["width", "height"]

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// A signature algorithm of the FIDO registry. All of those supported hash with SHA-256.
 package struct UAFAlgorithm: Sendable, Equatable {
     package static let p256DER: UInt16 = 2

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// A UAFV1TLV assertion that is well formed. Nothing in it has been verified.
 package struct UAFAssertion: Sendable {
     package struct NewKey: Sendable {

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// One authenticator's part of a response: its assertion, and what travels unsigned beside it.
 public struct UAFAssertionEnvelope: Sendable {
     /// The assertion scheme, which is `UAFV1TLV` unless set.

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// What a client saw of its TLS connection. The authenticator signs it, so a server can tell that it was not relayed.
 public struct UAFChannelBinding: Sendable, Equatable {
     /// The `tls-server-end-point` hash of RFC 5929, in base64url.

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// An extension of a UAF message.
 public struct UAFExtension: Sendable, Equatable {
     public let id: String

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// The identity of an app or a web origin that uses UAF (FIDO AppID and Facet Specification).
 public struct UAFFacet: Sendable, Hashable, CustomStringConvertible {
     private static let androidPrefixes = ["android:apk-key-hash:", "android:apk-key-hash-sha256:"]

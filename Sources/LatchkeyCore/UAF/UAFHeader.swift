@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// The header of a request, which its response repeats.
 package struct UAFHeader: Sendable, Equatable, JSONRepresentable {
     package static let maximumServerDataLength = 1536

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// Which authenticators a server accepts.
 public struct UAFPolicy: Sendable, Equatable {
     /// Alternatives, best first. Each criterion of an alternative needs an authenticator of its own.

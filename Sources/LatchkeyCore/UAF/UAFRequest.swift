@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// One element of a server's request: the request in one version of the protocol.
 package struct UAFRequest: Sendable, JSONRepresentable {
     package enum Body: Sendable {

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// A UAF server's verdict (Application API, 3.1).
 public struct UAFStatus: RawRepresentable, Sendable, Hashable {
     public let rawValue: Int

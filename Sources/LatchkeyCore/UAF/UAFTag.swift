@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// The tags of the UAFV1TLV assertion scheme. Those of the attestation types are in `UAFTraits`.
 package enum UAFTag {
     package static let registration: UInt16 = 0x3E01

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// What a model of authenticator can do, in the numbers and bit flags of the FIDO Registry of Predefined Values.
 ///
 /// A policy is matched against these. A client has them from the authenticator, and a server from metadata.

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// One rendering of what the user is asked to confirm.
 public struct UAFTransaction: Sendable, Equatable {
     package static let textType = "text/plain"

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// The media types of the HTTPS Transport Interoperability Profile (Application API, 8.3), and of the facet list.
 package enum UAFMediaType {
     package static let message = "application/fido+uaf"

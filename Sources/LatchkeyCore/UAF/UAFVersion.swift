@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// A version of the UAF protocol, or of a client.
 public struct UAFVersion: Sendable, Hashable, Comparable, CustomStringConvertible {
     public let major: UInt16

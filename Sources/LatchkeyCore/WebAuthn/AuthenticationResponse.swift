@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// A WebAuthn assertion as the client reports it, not yet verified.
 public struct AuthenticationResponse: Sendable, Equatable, JSONRepresentable {
     public var credentialID: [UInt8]

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// What a WebAuthn authenticator says, and signs, about an operation.
 package struct AuthenticatorData: Sendable {
     package struct Flags: OptionSet, Sendable {

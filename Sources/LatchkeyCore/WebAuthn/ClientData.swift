@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// WebAuthn's `CollectedClientData`.
 package struct ClientData: Sendable {
     package static let createType = "webauthn.create"

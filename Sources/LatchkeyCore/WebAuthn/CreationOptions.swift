@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// WebAuthn's `PublicKeyCredentialCreationOptions`.
 public struct CreationOptions: Sendable, Equatable, JSONRepresentable {
     /// The account that a credential is for.

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// Names a credential in an allow list or an exclude list.
 public struct CredentialDescriptor: Sendable, Equatable {
     public var id: [UInt8]

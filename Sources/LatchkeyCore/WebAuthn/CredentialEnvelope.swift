@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// The members of a `PublicKeyCredential` that both ceremonies share.
 struct CredentialEnvelope {
     let id: [UInt8]

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// A new WebAuthn credential as the client reports it, not yet verified.
 public struct RegistrationResponse: Sendable, Equatable, JSONRepresentable {
     public var credentialID: [UInt8]

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// WebAuthn's `PublicKeyCredentialRequestOptions`.
 public struct RequestOptions: Sendable, Equatable, JSONRepresentable {
     /// Nil stands for the host of the caller's origin.

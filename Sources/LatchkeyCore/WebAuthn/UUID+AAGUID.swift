@@ -1,3 +1,9 @@
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 extension UUID {
     /// The 16 bytes that name a model of authenticator.
     package init(aaguid: [UInt8]) {

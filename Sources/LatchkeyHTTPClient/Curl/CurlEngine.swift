@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 #if canImport(CCurl)
     import CCurl
     import Dispatch

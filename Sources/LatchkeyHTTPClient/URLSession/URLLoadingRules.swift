@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 // What the URLSession engine decides. It uses none of Apple's types, so that it is tested everywhere.
 
 extension CheckedRequest {

@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 // A Latchkey server's account routes. They need the scope `account`, and changes throw `stepUpRequired` unless the
 // sign-in is recent.
 extension Account {

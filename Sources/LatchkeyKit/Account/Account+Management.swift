@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 // A Latchkey server's account routes. They need the scope `account`, and changes throw `stepUpRequired` unless the
 // sign-in is recent.
 extension Account {

@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 extension Account {
     /// One of the user's ways to sign in.
     public struct Credential: Sendable, Equatable, Identifiable, Codable {

@@ -1,3 +1,5 @@
+import LatchkeyCore
+
 extension Account {
     /// Signs the same user in again, as an API demands.
     ///

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// A signed-in user. It stays good across refreshes and step-ups, and throws `signedOut` once that user is not.
 public final class Account: Sendable {
     let client: OAuthClient

@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// This installation of the app, as the server knows it: a hardware key, a key that it vouches for, and the server's
 /// client attestation for that key.
 final class AppInstance: Sendable {

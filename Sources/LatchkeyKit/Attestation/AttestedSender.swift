@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// Adds a client attestation and its proof of possession to requests (OAuth 2.0 Attestation-Based Client
 /// Authentication, draft 10).
 final class AttestedSender: Sendable {

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// The three requests of the Mobile Application Instance specification.
 struct InstanceEndpoints: Sendable {
     /// The server knows the instance, but what it attested no longer meets the policy. Only a new one can show more.

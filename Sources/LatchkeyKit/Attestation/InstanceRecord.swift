@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// What is saved of an app instance.
 struct InstanceRecord: Sendable {
     static let version: Int64 = 1

@@ -1,3 +1,13 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// The root of an OpenID Federation. An app that has one attests itself only to a provider that the anchor vouches for.
 public struct TrustAnchor: Sendable {
     private static let maximumIntermediates = 2

@@ -1,3 +1,9 @@
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// Shows a page in the user's browser, or in an in-app browser tab. Never use a web view (RFC 8252 8.12).
 public protocol Browser: Sendable {
     /// Opens `url`, and returns the URL with which the system then calls the app back.

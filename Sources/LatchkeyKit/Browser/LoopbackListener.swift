@@ -1,4 +1,5 @@
 import Dispatch
+import LatchkeyCoding
 
 /// Waits for the browser on a loopback port (RFC 8252 7.3). It reads only request lines, and echoes nothing.
 final class LoopbackListener: Sendable {

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// The loopback listener's two replies. The outcome is not known yet when they are sent, so neither claims success.
 enum LoopbackPage {
     static let finished = reply("200 OK", title: "You can close this tab", text: "Go back to the app to carry on.")

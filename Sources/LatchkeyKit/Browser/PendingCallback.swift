@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// What the answer to one authorization request must look like.
 struct PendingCallback: Sendable {
     /// As it was sent, with its port.

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// A redirect URI of one of the three kinds in RFC 8252 section 7.
 struct Redirect: Sendable {
     let uri: URI

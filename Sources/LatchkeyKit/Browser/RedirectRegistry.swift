@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// RFC 8252 8.10: keeps two providers from sharing a redirect URI, through which one could take the other's codes.
 ///
 /// It knows only of the providers that are signed in through the same store.

@@ -1,3 +1,13 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyHTTPClient
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// An app's link to one OpenID provider. Make one, and keep it.
 ///
 ///     let client = try LatchkeyClient(issuer: issuer, clientID: "field-app", redirect: callback, store: store)

@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// Permission to add a credential to one account. Printing it does not show its secret.
 public struct Invitation: Sendable, CustomStringConvertible, CustomReflectable {
     private let token: String

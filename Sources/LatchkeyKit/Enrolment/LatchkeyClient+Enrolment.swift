@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 extension LatchkeyClient {
     /// Makes a passkey for the invited user, and returns its ID. It signs nobody in.
     ///

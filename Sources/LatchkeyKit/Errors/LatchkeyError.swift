@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// Why a call of the SDK failed. A reply that never came is a `TransportError` instead.
 ///
 ///     catch let error as LatchkeyError where error.code == .signedOut { showSignIn() }

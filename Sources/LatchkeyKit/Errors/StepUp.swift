@@ -1,3 +1,5 @@
+import LatchkeyCore
+
 /// An API's demand for a fresher or stronger sign-in (RFC 9470).
 public struct StepUp: Sendable, Equatable, Codable {
     /// The oldest sign-in that will do.

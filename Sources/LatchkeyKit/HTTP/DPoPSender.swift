@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// Sends requests with proofs of a key (RFC 9449), and keeps each server's nonce.
 final class DPoPSender: Sendable {
     private static let maximumNonces = 64

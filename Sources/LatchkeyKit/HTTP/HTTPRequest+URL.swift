@@ -1,3 +1,11 @@
+import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 extension HTTPRequest {
     /// A GET request.
     public static func get(_ url: URL) -> HTTPRequest {

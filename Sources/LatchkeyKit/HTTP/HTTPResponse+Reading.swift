@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 extension HTTPResponse {
     /// The body as an object. A form counts too, since some token endpoints send one.
     var members: JSON.Object? {

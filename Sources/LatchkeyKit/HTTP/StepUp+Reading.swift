@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 extension StepUp {
     /// Reads the demand in a reply, for code that makes its own requests. Nil when there is none.
     public init?(_ response: HTTPResponse) {

@@ -1,3 +1,4 @@
+import LatchkeyCore
 import LatchkeyUAF
 
 extension LatchkeyError: UserFacingError {

@@ -1,3 +1,11 @@
+import LatchkeyCoding
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// Something that the SDK has to say to a person, apart from the language that it is said in.
 ///
 ///     catch { show(UserMessage(error).text()) }

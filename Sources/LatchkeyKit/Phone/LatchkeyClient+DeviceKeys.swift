@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyUAF
+
 extension LatchkeyClient {
     /// Makes a key on this device for the invited user, and returns their username. It signs nobody in.
     ///

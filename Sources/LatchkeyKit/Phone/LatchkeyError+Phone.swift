@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 extension LatchkeyError {
     private static let phoneCodes: [String: Code] = [
         "expired": .expired, "already_used": .alreadyUsed, "cancelled": .withdrawn, "wrong_code": .wrongCode,

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// How a request of the phone protocol names its operation.
 enum PhoneSubject: Sendable {
     case token(String)

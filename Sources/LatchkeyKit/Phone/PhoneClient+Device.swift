@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyUAF
+
 /// Where this device stands with the server.
 public struct PhoneStatus: Sendable, Codable {
     /// Nil when the server does not know this device.

@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// The phone as the key: it enrols from a link, signs browsers in, and approves what a back end asks.
 ///
 ///     let phone = PhoneClient(client, key: .pin(prompts), name: "Ada's iPhone")

@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyUAF
+
 extension PhoneOffer {
     #if os(iOS)
         private static let platform = (id: "ios", name: "iPhone")

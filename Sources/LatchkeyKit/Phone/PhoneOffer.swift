@@ -1,3 +1,13 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyUAF
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// Something that the user is asked to agree to. Show it, then call the method for its kind, or `deny`.
 public struct PhoneOffer: Sendable, CustomReflectable {
     /// What is asked. Opening an operation of a kind that this version does not know throws.

@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// Finds and caches what a provider publishes about itself.
 final class Discovery: Sendable {
     private typealias Published = (metadata: ProviderMetadata, keys: RemoteKeySet?, time: Date)

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// The checks of OpenID Connect Core 3.1.3.7, whose step numbers the comments give.
 struct IDTokenCheck {
     private static let leeway: Int64 = 60

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// One client's conversation with one OpenID provider.
 struct Provider: Sendable {
     let issuer: URI

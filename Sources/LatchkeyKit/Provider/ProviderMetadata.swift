@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// A discovery document (OpenID Connect Discovery, RFC 8414) that has been checked against the configured issuer.
 struct ProviderMetadata: Sendable {
     enum Endpoint: String, CaseIterable {

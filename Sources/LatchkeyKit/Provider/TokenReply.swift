@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// A token endpoint's success (RFC 6749 5.1), read as leniently as real providers need.
 struct TokenReply: Sendable {
     /// Some providers send an empty string for one that they lack.

@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// An access token. Printing it does not show its value, but encoding it does.
 public struct AccessToken: Sendable, CustomStringConvertible, CustomReflectable, Codable {
     /// The secret itself.

@@ -1,3 +1,5 @@
+import LatchkeyCore
+
 /// Keeps a session's access tokens fresh. Only `invalid_grant`, or the end of the app's instance, ends a session.
 final class Refresher: Sendable {
     /// A token, and the key of the session that it belongs to.

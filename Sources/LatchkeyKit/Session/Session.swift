@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// All that is saved of a sign-in.
 struct Session: Sendable {
     static let version: Int64 = 1

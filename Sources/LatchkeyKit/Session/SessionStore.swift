@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// Where one client of one issuer keeps its session and its DPoP key.
 final class SessionStore: Sendable {
     let store: any StateStore

@@ -1,3 +1,11 @@
+import LatchkeyCoding
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// The authorization code flow of RFC 8252.
 struct BrowserFlow {
     let attempt: SignInAttempt

@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// Native sign-in at the authorization challenge endpoint (OAuth 2.0 for First-Party Applications).
 struct ChallengeFlow {
     private static let maximumSteps = 5

@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// A request for an authorization code, with the secrets that tie the code and the ID token to it.
 struct CodeRequest: Sendable {
     private let attempt: SignInAttempt

@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// What to show a user who is to finish signing in on another device.
 public struct DeviceCodePrompt: Sendable, Codable {
     /// The code to type, or to compare with the one on the page.

@@ -1,3 +1,5 @@
+import LatchkeyCore
+
 /// One app at one provider, whoever is signed in: how it gets tokens, and where it keeps them.
 struct OAuthClient: Sendable {
     let provider: Provider

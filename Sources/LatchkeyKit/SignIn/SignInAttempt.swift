@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// What every way of signing in shares: the request before it, and the checking and saving after.
 struct SignInAttempt: Sendable {
     let client: OAuthClient

@@ -1,3 +1,5 @@
+import LatchkeyCore
+
 /// How the user proves who they are.
 public struct SignInMethod: Sendable {
     struct Outcome: Sendable {

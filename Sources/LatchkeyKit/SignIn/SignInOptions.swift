@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// What a sign-in asks for besides scopes.
 public struct SignInOptions: Sendable {
     /// The APIs that the tokens are for (RFC 8707).

@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// Where one client of one issuer keeps its records and keys, apart from any other that shares the store.
 struct ClientStorage: Sendable {
     let store: any StateStore

@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// What one client keeps about this device: the device key, and a small record.
 struct PhoneState: Sendable {
     struct Record: Sendable {

@@ -1,3 +1,5 @@
+import LatchkeyCore
+
 /// The part of a store whose names begin with a prefix.
 struct PrefixedStore: StateStore {
     let prefix: String

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 extension StateStore {
     /// Nil when the item is absent or damaged. One of a newer version is an error, so that nothing overwrites it.
     package func readVersioned(_ name: String, version: Int64) async throws -> JSON.Object? {

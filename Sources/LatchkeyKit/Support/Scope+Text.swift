@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 extension [Scope] {
     package init(spaceSeparated text: String) {
         self = text.split(atByte: " ").map(Scope.init(rawValue:))

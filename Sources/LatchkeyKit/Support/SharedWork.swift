@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// Runs work to its end whatever becomes of its callers, and lets callers that ask for the same thing share one run.
 final class SharedWork<Key: Hashable & Sendable, Value: Sendable>: Sendable {
     private typealias Waiter = AsyncThrowingStream<Value, any Error>.Continuation

@@ -1,3 +1,6 @@
+import LatchkeyCore
+import LatchkeyUAF
+
 /// How the app keeps a FIDO UAF key on this device, and how the user unlocks it.
 ///
 ///     let key = DeviceKey.pin(prompts)

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyUAF
+
 extension SignInMethod {
     /// A UAF key that was enrolled on this device, for the operator's own apps.
     ///

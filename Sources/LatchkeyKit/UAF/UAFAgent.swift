@@ -1,3 +1,10 @@
+import LatchkeyCore
+import LatchkeyUAF
+
+#if os(iOS)
+    import Foundation
+#endif
+
 /// The UAF client of one app at one provider.
 struct UAFAgent: Sendable {
     let appID: String

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// A member of a CTAP map is missing, or of another type.
 package struct CTAPFieldError: Error {
     package let key: CBOR

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// A status byte of CTAP 2.1, section 8.2.
 package struct CTAPStatus: Error, Hashable {
     package let byte: UInt8

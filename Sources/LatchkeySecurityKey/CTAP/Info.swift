@@ -1,3 +1,13 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 extension SecurityKey {
     /// What a key says about itself. Nothing here is attested.
     public struct Info: Sendable, Equatable {

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 extension SecurityKey {
     /// The input of `getAssertions`. An extension that the key lacks is left out, and the result shows that.
     public struct AssertionRequest: Sendable {

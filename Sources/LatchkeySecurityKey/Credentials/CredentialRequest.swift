@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 extension SecurityKey {
     /// When a key shows a credential to someone who is not verified (the credProtect extension).
     public struct Protection: RawRepresentable, Sendable, Hashable {

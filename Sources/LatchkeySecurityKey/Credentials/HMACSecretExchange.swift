@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// The hmac-secret extension of an assertion (CTAP 2.1, section 12.5).
 struct HMACSecretExchange {
     let input: CBOR

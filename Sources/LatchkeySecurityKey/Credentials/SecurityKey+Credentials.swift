@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 extension SecurityKey {
     /// Makes a credential, once the key is touched. An old key is asked in U2F.
     ///

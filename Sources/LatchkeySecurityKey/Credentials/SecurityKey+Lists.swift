@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 // Cutting allow lists and exclude lists to what a key takes in one message.
 extension SecurityKey {
     /// The bytes of a descriptor around its ID, at most.

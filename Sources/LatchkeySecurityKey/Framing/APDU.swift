@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// An ISO 7816-4 command.
 package struct APDU: Sendable, Equatable {
     package struct Reply: Sendable, Equatable {

@@ -1,3 +1,11 @@
+import LatchkeyCoding
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// CTAP over ISO 7816 (CTAP 2.1, section 11.3): selecting the applet, long messages and polling.
 struct CardChannel: CTAPChannel {
     private static let maximumReplySize = 65_536

@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// CTAPHID (CTAP 2.1, section 11.2): a channel of our own, keep-alives and cancelling.
 struct HIDChannel: CTAPChannel {
     private typealias Command = HIDMessage.Command

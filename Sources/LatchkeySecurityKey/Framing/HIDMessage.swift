@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// A CTAPHID message, and its packets (CTAP 2.1, section 11.2.4).
 package struct HIDMessage: Sendable, Equatable {
     package enum Command {

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// All the large blobs of a key, each encrypted under its credential's key (CTAP 2.1, section 6.10.3).
 package struct LargeBlobArray: Sendable {
     /// Bounds the array, and each blob once it is inflated.

@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 extension SecurityKey {
     /// The blob of the credential with this `largeBlobKey`, if it has one.
     public func largeBlob(key: [UInt8]) async throws -> [UInt8]? {

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// The subcommands of authenticatorConfig (CTAP 2.1, section 6.11).
 package enum ConfigSubcommand: UInt8, Sendable {
     case enableEnterpriseAttestation = 1

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// The subcommands of authenticatorBioEnrollment (CTAP 2.1, section 6.7).
 package enum FingerprintSubcommand: UInt8, Sendable {
     case begin = 1

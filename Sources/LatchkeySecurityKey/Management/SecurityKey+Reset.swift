@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 extension SecurityKey {
     /// Erases every credential, fingerprint and large blob, and the PIN, once the key is touched.
     ///

@@ -1,3 +1,13 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// The subcommands of authenticatorCredentialManagement (CTAP 2.1, section 6.8).
 package enum CredentialSubcommand: UInt8, Sendable {
     case metadata = 1

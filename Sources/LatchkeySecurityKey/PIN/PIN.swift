@@ -1,3 +1,10 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
+#if canImport(Darwin)
+    import Foundation
+#endif
+
 /// A PIN as CTAP 2.1, section 6.5.1 wants it: UTF-8 in normalisation form C.
 package struct PIN: Sendable {
     package static let maximumByteCount = 63

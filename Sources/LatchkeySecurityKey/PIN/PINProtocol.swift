@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// The PIN/UV auth protocols of CTAP 2.1, sections 6.5.6 and 6.5.7.
 package enum PINProtocol: Int, Sendable {
     case one = 1

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 extension SecurityKey {
     /// What a verified user lets this connection do. A CTAP 2.0 key grants everything at once.
     public struct Permissions: OptionSet, Sendable {

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// The subcommands of authenticatorClientPIN (CTAP 2.1, section 6.5.5).
 package enum PINSubcommand: Int, Sendable {
     case pinRetries = 1

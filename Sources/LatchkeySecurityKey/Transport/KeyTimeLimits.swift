@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// How long a key may take.
 package struct KeyTimeLimits: Sendable {
     /// For a command that needs nobody, and for any silence.

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// The client extensions of an assertion: prf, getCredBlob and largeBlob.
 struct AssertionExtensions {
     let prf: PRFInputs?

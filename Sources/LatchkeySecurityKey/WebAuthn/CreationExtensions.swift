@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// The client extensions of a registration: prf, credProps, credProtect, credBlob, largeBlob and minPinLength.
 struct CreationExtensions {
     private static let protections: [String: SecurityKey.Protection] = [

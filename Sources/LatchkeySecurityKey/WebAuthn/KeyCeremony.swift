@@ -1,3 +1,11 @@
+import LatchkeyCoding
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// One WebAuthn request's dealings with a key and its user, over as many connections as that takes.
 final class KeyCeremony: Sendable {
     /// The connection must end before the PIN can be asked for.

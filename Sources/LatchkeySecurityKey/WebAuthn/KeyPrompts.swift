@@ -1,3 +1,5 @@
+import LatchkeyCore
+
 /// The questions that `SecurityKeyClient` has for a person. Returning nil declines, and ends the request.
 ///
 /// A prompt should return when its task is cancelled, which is how a request's timeout reaches it.

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// The inputs of the prf extension in an assertion, as salts for hmac-secret (WebAuthn Level 3, section 10.1.4).
 struct PRFInputs {
     private let general: [[UInt8]]

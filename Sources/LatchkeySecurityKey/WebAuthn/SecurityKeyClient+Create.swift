@@ -1,3 +1,6 @@
+import LatchkeyCore
+import LatchkeyCrypto
+
 extension SecurityKeyClient {
     /// Registers the key (WebAuthn Level 3, section 5.1.3).
     public func createCredential(_ options: CreationOptions, origin: String) async throws -> RegistrationResponse {

@@ -1,3 +1,6 @@
+import LatchkeyCore
+import LatchkeyCrypto
+
 extension SecurityKeyClient {
     /// All that is needed from the key, so that an account can be chosen after it is gone.
     private struct Answers {

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// A WebAuthn client for security keys: options in, response out.
 ///
 ///     let client = SecurityKeyClient(

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 extension SimulatedAndroidPhone.Traits {
     /// The certificate extension for a P-256 signing key. The numbers are the tags of Android's attestation schema.
     package func keyDescription(challenge: [UInt8]) -> DER {

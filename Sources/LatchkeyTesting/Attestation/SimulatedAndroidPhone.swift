@@ -1,3 +1,13 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// An Android phone with Key Attestation, in software and under a test root.
 ///
 /// As on a real one, a key is attested only while it is made. Call `deleteAllKeys()` to act out a reinstall.

@@ -1,3 +1,13 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// An iPhone with App Attest, in software and under a test root.
 ///
 /// As on a real one, the hardware key is attested once and from then on signs only assertions.

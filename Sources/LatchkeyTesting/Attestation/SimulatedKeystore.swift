@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// The keys of a simulated device, as one item of a `StateStore`.
 struct SimulatedKeystore: Sendable {
     private static let itemName = "simulated-device"

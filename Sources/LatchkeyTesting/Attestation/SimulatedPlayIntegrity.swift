@@ -1,3 +1,13 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// Google's side of a classic Play Integrity request, with response keys of its own.
 package struct SimulatedPlayIntegrity: Sendable {
     package var encryptionKey = Random.bytes(32)

@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// The root that simulated devices attest under. No server trusts it unless its operator adds `pem` as an extra root.
 public struct TestAttestationRoot: Sendable {
     private static let itemName = "test-attestation-root"

@@ -1,3 +1,13 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// Builds an X.509 certificate for a test.
 package struct TestCertificate: Sendable {
     /// A certificate with its private key, and the chain from it up to its root.

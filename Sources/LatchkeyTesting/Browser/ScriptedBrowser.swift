@@ -1,3 +1,14 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyHTTPClient
+import LatchkeyKit
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// A browser for tests. It follows redirects and keeps cookies, and a script acts for the user on each page.
 ///
 ///     let browser = ScriptedBrowser { page in

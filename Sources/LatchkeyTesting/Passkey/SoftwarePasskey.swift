@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// A passkey provider for tests. It keeps discoverable credentials in memory, and consents to everything.
 ///
 ///     let passkey = SoftwarePasskey()

@@ -1,3 +1,4 @@
+import LatchkeyCoding
 import LatchkeySecurityKey
 
 struct InMemoryTransport: SecurityKeyTransport {

@@ -1,3 +1,4 @@
+import LatchkeyCoding
 import LatchkeySecurityKey
 
 /// A security key in memory, for tests. It protects nothing, and attests only to itself.

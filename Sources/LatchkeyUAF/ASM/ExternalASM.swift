@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// Another vendor's Authenticator-Specific Module, reached through the JSON of the FIDO UAF ASM API.
 ///
 ///     let asm = ExternalASM { request in try await vendorModule.process(request) }

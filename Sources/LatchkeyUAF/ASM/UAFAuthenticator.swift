@@ -1,3 +1,5 @@
+import LatchkeyCore
+
 /// An authenticator behind the ASM API, as a `UAFClient` drives it. Conform to it to plug in your own.
 ///
 /// By the time it is called, the client has authorised the caller for the AppID and matched the policy. Its methods

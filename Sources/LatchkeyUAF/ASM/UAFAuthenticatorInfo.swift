@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// An authenticator as discovery describes it (Application API, 4.3).
 public struct UAFAuthenticatorInfo: Sendable {
     /// What the user sees of an authenticator. Give it in the user's language.

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// A call from an app to a UAF client in another app. Android and iOS carry the same four (Application API, 6 and 7).
 public struct UAFCall: Sendable {
     enum Kind: String, Sendable {

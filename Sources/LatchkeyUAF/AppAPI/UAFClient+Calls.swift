@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 extension UAFClient {
     /// The one dispatcher behind all the app APIs. It gives the values of the result, with any failure as `errorCode`.
     ///

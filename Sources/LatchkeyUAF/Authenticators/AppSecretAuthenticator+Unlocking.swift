@@ -1,3 +1,5 @@
+import LatchkeyCore
+
 extension AppSecretAuthenticator {
     /// Ends a prompt that answers by itself, and always with the same unfit secret.
     private static let maximumNewSecretTries = 20

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// An authenticator that the user unlocks with a PIN or a password of the app's own. One secret serves all accounts.
 ///
 /// The secret stops someone who holds the unlocked phone and uses the app. It does not encrypt the keys: what stops

@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// The keys of one built-in authenticator, and the assertions that they make. It verifies nobody: its owner does.
 struct KeyVault: Sendable {
     private static let capacity = 100

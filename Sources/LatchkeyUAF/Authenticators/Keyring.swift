@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// All that one built-in authenticator stores, apart from its private keys.
 ///
 /// The secret's hash, its failure count and the list of keys are one item. Whoever deletes the item to be rid of the

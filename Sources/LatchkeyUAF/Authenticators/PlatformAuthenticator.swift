@@ -1,3 +1,6 @@
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// The operating system's check of the user, such as Face ID.
 public protocol UserVerifier: Sendable {
     /// A value that changes when a finger or face is added or removed. Nil when none is enrolled.

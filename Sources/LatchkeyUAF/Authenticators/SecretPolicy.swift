@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// Why a PIN or password was not taken. Match on it to word the message in the user's language.
 public struct SecretProblem: RawRepresentable, Sendable, Hashable {
     public let rawValue: String

@@ -1,4 +1,13 @@
 import Dispatch
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// The salted hash of a PIN or password, and the wrong answers since the last right one.
 struct StoredSecret: Sendable {

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// Works out which authenticators and keys answer a request.
 struct Selection {
     struct Pick: Sendable {

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// A value that is kept as JSON in a `StateStore`.
 protocol StoredRecord: Sendable {
     init()

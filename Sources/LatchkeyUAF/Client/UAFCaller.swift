@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// Who is asking a UAF client. It must come from the operating system or the host app, never from the request.
 public struct UAFCaller: Sendable {
     /// The names of one identity, the usual one first.

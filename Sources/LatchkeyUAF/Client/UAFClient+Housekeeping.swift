@@ -1,3 +1,5 @@
+import LatchkeyCore
+
 extension UAFClient {
     /// After these the server may hold the key. 1491 is also its answer when a reply was lost and the app sent again.
     private static let undecided: [UAFStatus] = [.accepted, .requestTimeout, .requestInvalid, .internalServerError]

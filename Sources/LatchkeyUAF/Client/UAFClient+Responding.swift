@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 extension UAFClient {
     func respond(to request: UAFRequest, signing signed: FinalChallenge, account: String?) async throws -> UAFMessage {
         var selection = try await Selection(for: request, appID: signed.appID, among: authenticators, account: account)

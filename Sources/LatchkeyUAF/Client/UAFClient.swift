@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// A FIDO UAF client: it authorises the caller, matches the server's policy and drives the authenticators.
 ///
 ///     let pin = AppSecretAuthenticator(.pin, keys: keyStore, store: store)

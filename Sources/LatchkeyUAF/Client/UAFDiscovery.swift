@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// What a UAF client can do (`DiscoveryData`, Application API, 4.4).
 public struct UAFDiscovery: Sendable {
     /// Best first.

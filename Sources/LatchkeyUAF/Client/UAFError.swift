@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// A UAF client could not do what was asked.
 public struct UAFError: Error, Sendable, CustomStringConvertible {
     /// The `ErrorCode` of the Application API, 4.5.

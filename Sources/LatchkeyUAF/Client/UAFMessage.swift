@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// A UAF request or response on its way between a server and a client (Application API, 4.1).
 public struct UAFMessage: Sendable, Equatable {
     /// Pass it on unchanged. It is empty in the answer to a deregistration.

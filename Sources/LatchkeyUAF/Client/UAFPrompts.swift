@@ -1,3 +1,5 @@
+import LatchkeyCore
+
 /// The questions that a UAF operation may put to the user. The app answers them with its own screens.
 ///
 /// Each answer of nil or false means that the user cancelled. A prompt may also throw a `UAFError`, such as

@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// The latest responses whose fate the client has not been told. They are stored, as the news may come after a restart.
 struct UnsettledResponses: Sendable {
     struct Entry: Sendable {

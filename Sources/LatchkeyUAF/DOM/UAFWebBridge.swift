@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// The native side of the DOM API, `navigator.fido.uaf` (Application API, 5), for a web view.
 ///
 /// Inject `script` at the start of each document. It posts strings to the message handler `handlerName`. Give each to

@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// Decides whether a caller may use an AppID (FIDO AppID and Facet Specification, 3.1.2).
 final class FacetAuthority: Sendable {
     private static let maximumRedirects = 5

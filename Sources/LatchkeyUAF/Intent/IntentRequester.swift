@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// The relying party app's side of the Android Intent API (Application API, 6).
 ///
 /// The first client that answers is pinned, and every later Intent names it (6.1.4).

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// The UAF client's side of the Android Intent API (Application API, 6). An Activity and an AIDL service both use it.
 public struct IntentResponder: Sendable {
     /// What Android says of the calling app: found from `getCallingActivity()`, or in a service from

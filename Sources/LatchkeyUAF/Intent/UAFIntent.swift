@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// The content of an Android Intent of the UAF API (Application API, 6.2), for an Activity to copy in and out.
 public struct UAFIntent: Sendable, Equatable {
     /// The action of every Intent that an Activity gets.

@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// The client's side of the HTTPS Transport Interoperability Profile (Application API, 8.3), for any UAF server.
 ///
 ///     let server = try UAFServerConnection(

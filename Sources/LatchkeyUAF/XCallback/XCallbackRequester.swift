@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// The relying party app's side of the iOS Custom URL API (Application API, 7).
 ///
 ///     open(try requester.url(for: .operation(request, channelBinding: binding)))

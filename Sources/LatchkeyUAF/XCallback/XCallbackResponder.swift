@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// The UAF client's side of the iOS Custom URL API (Application API, 7), for an app that owns `FidoUAFClient1:`.
 ///
 ///     if let reply = try await responder.reply(to: url.absoluteString, sourceApplication: source) { open(reply) }

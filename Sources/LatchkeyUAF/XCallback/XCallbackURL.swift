@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// `scheme://x-callback-url/TYPE?fields`, the form of both a request and its reply (Application API, 7.1.1).
 struct XCallbackURL {
     static let clientScheme = "FidoUAFClient1"

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// An Android app whose evidence is accepted, and what is asked of the devices that run it.
 public struct AndroidApp: Sendable {
     public var packageName: String

@@ -1,3 +1,11 @@
+import LatchkeyCoding
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// A Key Attestation chain whose signatures lead to a root's key.
 ///
 /// RFC 5280 would refuse a third of real devices, so names and CA flags are not checked. What keeps an attested key

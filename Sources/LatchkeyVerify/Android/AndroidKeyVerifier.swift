@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// Verifies Android Key Attestation.
 ///
 ///     let verifier = AndroidKeyVerifier(apps: [AndroidApp(packageName: "com.example", certificateDigests: [digest])])

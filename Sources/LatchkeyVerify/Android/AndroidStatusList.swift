@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// Google's list of attestation certificates that are revoked or suspended.
 public struct AndroidStatusList: Sendable {
     /// Where Google publishes it.

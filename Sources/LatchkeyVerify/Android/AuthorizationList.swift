@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// One of a key description's two lists. Tags may come in any order, and unknown ones are skipped.
 struct AuthorizationList {
     enum Tag: UInt32 {

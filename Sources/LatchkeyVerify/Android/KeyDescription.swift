@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// What Android's keystore says about a key, its app and its device.
 ///
 /// Only these facts are read. IMEIs, serial numbers and the unique ID are left behind.

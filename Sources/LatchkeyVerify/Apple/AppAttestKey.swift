@@ -1,3 +1,5 @@
+import LatchkeyCrypto
+
 /// What a server stores about an App Attest key.
 public struct AppAttestKey: Sendable, Equatable, Codable {
     public var publicKey: PublicKey

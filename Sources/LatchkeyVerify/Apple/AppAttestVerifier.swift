@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// Verifies Apple's App Attest.
 ///
 ///     let verifier = AppAttestVerifier(apps: [AppleApp(appID: "ABCDE12345.com.example.app")])

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// What OS 27 and later say about the build of the app. Earlier systems say nothing.
 public struct AppBuild: Sendable {
     /// Apple's validation category: how the app got onto the device.

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// What an App Attest certificate says about the device, in extensions that Apple has not documented in full.
 struct AppleDevice {
     private static let systemExtension = DER.oid(1, 2, 840, 113_635, 100, 8, 7)

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// Numbers with dots between them, compared one by one: 17.10 is later than 17.9, and 17 is 17.0.
 public struct VersionNumber: Sendable, Comparable, LosslessStringConvertible {
     private let numbers: [UInt64]

@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 private let hour: TimeInterval = 3600
 private let day = 24 * hour
 

@@ -1,4 +1,13 @@
 import Dispatch
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// A document from a file or a URL, kept in memory. Reading it never fetches.
 ///

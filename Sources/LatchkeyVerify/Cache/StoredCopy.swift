@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// A fetched document as it is stored: a line of JSON with the version and the time, then the body.
 struct StoredCopy: Sendable {
     private static let version: Int64 = 1

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 extension Certificate {
     package struct Extension: Sendable {
         package let id: DER

@@ -1,3 +1,13 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// An X.509 certificate of any version, read tolerantly and not yet trusted.
 ///
 /// Keys, algorithms and dates that cannot be understood do not stop the reading. They fail the check that needs them.

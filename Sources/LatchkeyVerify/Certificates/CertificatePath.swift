@@ -1,3 +1,11 @@
+import LatchkeyCoding
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// Path validation after RFC 5280, section 6.1, for a chain that comes in order. Revocation is not looked up.
 package enum CertificatePath {
     package static let maximumLength = 8

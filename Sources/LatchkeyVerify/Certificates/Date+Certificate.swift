@@ -1,3 +1,11 @@
+import LatchkeyCoding
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 extension Date {
     /// Reads a UTCTime or a GeneralizedTime in the forms that RFC 5280 allows.
     package init?(certificateTime item: DER) {

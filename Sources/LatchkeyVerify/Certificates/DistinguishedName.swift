@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// The issuer or subject of a certificate. Two are equal when their attributes are, whatever the string types.
 package struct DistinguishedName: Sendable, Equatable {
     package struct Kind: Sendable, Equatable {

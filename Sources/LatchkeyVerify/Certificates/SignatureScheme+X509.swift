@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 extension SignatureScheme {
     private static let plain: [(id: DER, scheme: SignatureScheme)] = [
         (.oid(1, 2, 840, 10045, 4, 1), .ecdsa(.insecureSHA1)),

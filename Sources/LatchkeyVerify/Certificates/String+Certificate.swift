@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 extension String {
     private static let maximumCertificateTextLength = 1000
 

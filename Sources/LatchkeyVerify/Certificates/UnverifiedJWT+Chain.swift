@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 extension UnverifiedJWT {
     /// The claims and the `x5c` chain, whose first certificate has signed them. Trust in the chain is undecided.
     func claimsSignedByOwnChain() throws -> (claims: JSON.Object, chain: [Certificate]) {

@@ -1,3 +1,11 @@
+import LatchkeyCoding
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 extension AuthenticatorMetadata {
     /// A `MetadataBLOBPayloadEntry`: one model, its statement and its status reports.
     package struct Entry: Sendable {

@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// What FIDO metadata says about models of authenticator.
 ///
 ///     policy.metadata = try MetadataBLOB(jwt: downloaded).metadata + AuthenticatorMetadata(statements: ourOwn)

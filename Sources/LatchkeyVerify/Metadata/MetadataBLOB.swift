@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// The FIDO Metadata Service's signed list of models, verified.
 public struct MetadataBLOB: Sendable {
     /// Whose signature is believed.

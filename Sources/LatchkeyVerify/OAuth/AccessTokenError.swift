@@ -1,3 +1,5 @@
+import LatchkeyCore
+
 /// Why a request may not go on, and how to tell its sender.
 ///
 ///     Response(status: error.status, headers: error.headers)

@@ -1,3 +1,13 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// Checks the access tokens that reach your API. Make one, and share it between requests.
 ///
 ///     let verifier = AccessTokenVerifier(

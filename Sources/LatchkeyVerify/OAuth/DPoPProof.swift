@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// A DPoP proof that has passed the checks of RFC 9449 section 4.3, other than those of its nonce and of replay.
 package struct DPoPProof: Sendable {
     /// How far `iat` may be from the clock, either way.

@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// An issuer's keys, found through its discovery document at first use.
 final class IssuerKeys: Sendable {
     struct Unavailable: Error, CustomStringConvertible {

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// A token as a request's `Authorization` header presents it.
 package struct PresentedToken: Sendable {
     package let value: String

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// DPoP nonces (RFC 9449 section 9), which keep anyone who can use a key for a while from making proofs for later.
 ///
 /// A nonce is a MAC of the minute, and is good for five more. So any node can check any other's, and none is stored.

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// The DPoP proofs that one process has accepted, grouped by the minute in which they can be forgotten.
 final class SeenProofs: Sendable {
     struct Full: Error {}

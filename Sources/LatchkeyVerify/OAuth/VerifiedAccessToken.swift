@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// What a verified access token (RFC 9068) says.
 public struct VerifiedAccessToken: Sendable {
     /// The user's ID, or the client's when it acts for itself.

@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// Calls Google's APIs as a service account. Make one and keep it: it caches its access token.
 package final class GoogleServiceAccount: Sendable {
     private let email: String

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// An app's self-managed response keys from the Play Console, which decode classic tokens offline.
 public final class PlayIntegrityKeys: Sendable {
     static let partCount = 5

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// Google's `decodeIntegrityToken`, called as a service account. Make one and keep it: it caches its access token.
 public final class PlayIntegrityService: Sendable {
     package static let googleEndpoint = "https://playintegrity.googleapis.com"

@@ -1,3 +1,11 @@
+import LatchkeyCoding
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// What Google Play says about a recognised app's device and user.
 public struct PlayIntegrityVerdict: Sendable {
     private static let maximumAge = 15.0 * 60

@@ -1,3 +1,11 @@
+import LatchkeyCoding
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// Verifies the Play Integrity tokens of one app: classic ones with its keys, and any other by asking Google.
 public struct PlayIntegrityVerifier: Sendable {
     private let app: AndroidApp

@@ -1,3 +1,13 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// Proof that a user confirmed a text: signed by the server, and inside that by the user's own device.
 ///
 ///     let receipt = try ApprovalReceipt(verifying: jws, keys: jwks, issuer: issuer, clientID: "backend")

@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// What a server must remember between sending a UAF request and reading its response.
 ///
 /// Keep `serialized` in a database, or seal it into the request's `serverData`. Either way, expire it, and spend it in

@@ -1,3 +1,13 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// What can be told of a captured UAF response without its server: no challenge, facet, policy or counter is checked.
 package struct UAFInspection: Sendable {
     package enum Signature: String, Sendable {

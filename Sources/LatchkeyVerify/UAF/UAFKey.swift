@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// A registered UAF key, as a server stores it.
 public struct UAFKey: Sendable, Equatable, Codable {
     public let name: UAFKeyName

@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 extension UAFMetadata {
     /// Whether the extension `fido.uaf.android.key_attestation` proves the new key to be in secure hardware.
     ///

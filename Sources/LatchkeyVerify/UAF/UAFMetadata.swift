@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// What a server trusts about one model of UAF authenticator: its FIDO metadata statement.
 public struct UAFMetadata: Sendable {
     public let traits: UAFTraits

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// One table of the FIDO Registry of Predefined Values. Schema 3 metadata has the names, and older metadata the numbers.
 struct UAFRegistry: Sendable {
     static let algorithms = Self(

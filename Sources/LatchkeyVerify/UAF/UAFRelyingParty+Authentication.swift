@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 extension UAFRelyingParty {
     /// The assertions that met the policy, all of one owner. Throws `VerificationError`.
     ///

@@ -1,3 +1,11 @@
+import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 extension UAFRelyingParty {
     /// The new keys of `owner`: one, unless the policy demands several. Throws `VerificationError`.
     ///

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 extension UAFRelyingParty {
     /// Which keys a deregistration takes away.
     public struct DeregistrationScope: Sendable {

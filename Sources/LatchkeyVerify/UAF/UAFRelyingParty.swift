@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// The server's side of FIDO UAF 1.0 to 1.2. It builds requests and verifies responses, and keeps no state.
 ///
 ///     let party = UAFRelyingParty(appID: "https://example.com/facets", facets: [.iOS(bundleID: "com.example.app")])

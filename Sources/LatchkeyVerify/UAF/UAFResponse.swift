@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// A client's response that is well formed, and not yet verified.
 ///
 /// Use `serverData` to find the challenge and `keyNames` to load keys, then hand all three to `UAFRelyingParty`.

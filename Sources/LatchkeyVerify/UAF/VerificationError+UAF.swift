@@ -1,3 +1,5 @@
+import LatchkeyCore
+
 extension VerificationError.Code {
     public static let uafUnsupportedVersion = Self(rawValue: "unsupported_version")
     /// The response is for another challenge, or another operation.

@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// An assertion that has passed every check. The caller stores the counter and the backup flags.
 public struct VerifiedAuthentication: Sendable {
     public let signCount: UInt32

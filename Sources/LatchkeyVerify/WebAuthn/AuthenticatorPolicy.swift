@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// Which authenticators may register. The default accepts all.
 ///
 /// To get any attestation at all, set the options' `attestation` to `direct`.

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 extension CBOR {
     private static let openArray: UInt8 = 0x9F
     private static let openMap: UInt8 = 0xBF

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// A credential's public key, with the one algorithm that it signs with.
 struct CredentialKey {
     let key: PublicKey

@@ -1,3 +1,13 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// A registration that has passed every check but one: the caller refuses a credential ID that it already stores.
 public struct VerifiedRegistration: Sendable {
     /// What to store.

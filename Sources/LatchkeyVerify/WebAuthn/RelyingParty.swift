@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// Verifies WebAuthn Level 3 responses. It keeps no state: the caller stores the options, and uses them once.
 ///
 ///     let party = RelyingParty(id: "example.com", origins: ["https://example.com"])

@@ -1,3 +1,11 @@
+import LatchkeyCoding
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// The certificates behind a sound attestation statement, leaf first. Self attestation has none.
 struct TrustPath {
     enum Kind {

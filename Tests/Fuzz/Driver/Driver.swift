@@ -1,7 +1,14 @@
 import CLibFuzzer
 import Dispatch
 import Glibc
+import LatchkeyCoding
 import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// The one libFuzzer program, which `Scripts/fuzz.sh` runs.
 @main

@@ -1,5 +1,14 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
 import LatchkeyTesting
 import LatchkeyVerify
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// The keys and certificates behind the seeds. What they sign is the same in every process, so that a saved input
 /// means the same when it is run again.

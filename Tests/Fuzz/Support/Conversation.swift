@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 @testable import LatchkeySecurityKey
 
 /// The far side of any transport to a security key. It keeps what was said.

@@ -1,3 +1,4 @@
+import LatchkeyCoding
 import LatchkeyCore
 
 /// A reader of outside bytes, and what must hold of it whatever those are.

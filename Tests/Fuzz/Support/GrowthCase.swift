@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 @testable import LatchkeyKit
 @testable import LatchkeySecurityKey
 @testable import LatchkeyServer

@@ -1,3 +1,4 @@
+import LatchkeyCoding
 import LatchkeyCore
 
 /// Spoils inputs in the ways that a fuzzer does. The same seed gives the same series of changes.

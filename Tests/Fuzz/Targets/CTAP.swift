@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 @testable import LatchkeySecurityKey
 @testable import LatchkeyTesting
 

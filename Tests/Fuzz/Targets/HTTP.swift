@@ -1,5 +1,14 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 @testable import LatchkeyKit
 @testable import LatchkeyServer
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 extension FuzzTarget {
     static let uri = Self("uri") {

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
 import LatchkeyVerify
 
 @testable import LatchkeyUAF

@@ -1,3 +1,4 @@
+import LatchkeyCoding
 import LatchkeyCore
 
 // The readers belong to the binary, which nothing can import. Their files are linked into this target.

@@ -1,6 +1,15 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
 import LatchkeyTesting
 import TestSupport
 import Testing
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// A small OpenID provider and API that behaves well until a test tampers with one thing.
 final class FakeProvider: HTTPTransport {

@@ -1,6 +1,16 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+import LatchkeyKit
 import LatchkeyTesting
 import TestSupport
 import Testing
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 extension FakeProvider {
     var browser: SignInMethod { .browser(ScriptedBrowser(transport: self)) }

@@ -1,3 +1,4 @@
+import LatchkeyCoding
 import LatchkeyTesting
 import Testing
 

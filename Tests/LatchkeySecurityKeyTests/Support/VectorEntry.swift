@@ -1,3 +1,4 @@
+import LatchkeyCoding
 import LatchkeyTesting
 import TestSupport
 import Testing

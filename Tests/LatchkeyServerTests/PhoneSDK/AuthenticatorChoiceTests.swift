@@ -1,4 +1,8 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyKit
 import LatchkeyTesting
+import LatchkeyUAF
 import TestSupport
 import Testing
 

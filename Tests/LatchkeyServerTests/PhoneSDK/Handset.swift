@@ -1,6 +1,16 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyKit
 import LatchkeyTesting
+import LatchkeyUAF
 import TestSupport
 import Testing
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// A phone with the SDK on it, and a network between it and the server that tests can interfere with.
 final class Handset: HTTPTransport, UserVerifier {

@@ -1,6 +1,15 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyKit
 import LatchkeyTesting
 import TestSupport
 import Testing
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 struct PhoneLifeTests {
     let server: TestServer

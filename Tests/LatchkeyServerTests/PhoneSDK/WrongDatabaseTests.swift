@@ -1,6 +1,13 @@
+import LatchkeyKit
 import LatchkeyTesting
 import TestSupport
 import Testing
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// For a while the issuer is served from a database that has never seen the phone.
 struct WrongDatabaseTests {

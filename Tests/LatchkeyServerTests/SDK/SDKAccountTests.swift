@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+import LatchkeyKit
 import LatchkeyTesting
 import Testing
 

@@ -1,5 +1,14 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyKit
 import LatchkeyTesting
 import Testing
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// An app built on the SDK, whose replies from the server can be dropped on their way.
 final class SDKApp: HTTPTransport {

@@ -1,8 +1,18 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
 import LatchkeyTesting
+import LatchkeyUAF
 import TestSupport
 import Testing
 
 @testable import LatchkeyKit
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 struct SDKAttestationTests {
     static let platforms = ["ios", "android"]

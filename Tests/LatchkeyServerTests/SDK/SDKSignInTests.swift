@@ -1,5 +1,14 @@
+import LatchkeyCore
+import LatchkeyCrypto
+import LatchkeyKit
 import LatchkeyTesting
 import Testing
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 struct SDKSignInTests {
     let app: SDKApp

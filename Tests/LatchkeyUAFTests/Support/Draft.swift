@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
 import LatchkeyVerify
 
 /// A valid response in parts, so that a test can spoil one of them before it is signed.

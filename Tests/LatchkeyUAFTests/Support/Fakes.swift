@@ -1,3 +1,5 @@
+import LatchkeyCoding
+import LatchkeyCore
 import LatchkeyUAF
 
 /// A store whose writes can be made to fail, as on a full disk.

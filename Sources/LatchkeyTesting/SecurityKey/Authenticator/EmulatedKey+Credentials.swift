@@ -1,3 +1,5 @@
+import LatchkeyCoding
+import LatchkeyCore
 import LatchkeySecurityKey
 
 extension EmulatedKey {

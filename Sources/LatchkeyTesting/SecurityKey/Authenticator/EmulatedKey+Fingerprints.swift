@@ -1,3 +1,5 @@
+import LatchkeyCoding
+import LatchkeyCrypto
 import LatchkeySecurityKey
 
 // Section 6.7.

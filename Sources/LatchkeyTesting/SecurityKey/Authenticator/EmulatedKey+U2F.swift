@@ -1,3 +1,5 @@
+import LatchkeyCoding
+import LatchkeyCrypto
 import LatchkeySecurityKey
 
 // FIDO U2F Raw Message Formats 1.2.

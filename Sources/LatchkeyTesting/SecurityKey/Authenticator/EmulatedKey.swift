@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
 import LatchkeySecurityKey
 
 /// Everything that the software key knows, as a value. Its extensions are the commands of CTAP 2.1, section 6.

@@ -1,3 +1,4 @@
+import LatchkeyCoding
 import LatchkeySecurityKey
 
 /// A command as a card reads it, in short or extended form.

@@ -1,3 +1,4 @@
+import LatchkeyCoding
 import LatchkeySecurityKey
 
 /// The key's side of CTAPHID (CTAP 2.1, section 11.2). It serves one request at a time.

@@ -1,3 +1,4 @@
+import LatchkeyCoding
 import LatchkeySecurityKey
 
 // The key for other programs, on loopback only. Both run until their task is cancelled.

@@ -1,3 +1,4 @@
+import LatchkeyCoding
 import LatchkeySecurityKey
 
 /// A key at a UDP port of 127.0.0.1, such as `latchkey key emulate`: one CTAPHID packet a datagram.

@@ -1,3 +1,5 @@
+import LatchkeyCrypto
+
 extension AttestationStatement {
     /// Section 8.8.
     func verifyApple() throws -> TrustPath {

@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// An attestation statement, with the checks that several formats share.
 struct AttestationStatement {
     private static let aaguidExtension = DER.oid(1, 3, 6, 1, 4, 1, 45724, 1, 1, 4)

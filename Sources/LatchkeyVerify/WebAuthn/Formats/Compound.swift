@@ -1,3 +1,9 @@
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 extension AttestationStatement {
     /// Section 8.9. Every part has to be sound; one that is trusted is enough.
     func verifyCompound(at time: Date) throws -> [TrustPath] {

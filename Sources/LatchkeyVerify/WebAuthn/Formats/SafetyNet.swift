@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 extension AttestationStatement {
     private static let safetyNetHost = "attest.android.com"
     private static let safetyNetWindow = 300.0

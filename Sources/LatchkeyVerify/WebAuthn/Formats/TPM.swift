@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 extension AttestationStatement {
     private static let identityKeyPurpose = DER.oid(2, 23, 133, 8, 3)
     /// The manufacturer, model and version of the chip.

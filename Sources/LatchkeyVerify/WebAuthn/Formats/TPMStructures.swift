@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// `TPMT_PUBLIC`, of the TPM 2.0 Library, part 2.
 struct TPMPublicArea {
     private static let rsa: UInt16 = 0x01

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 extension AttestationStatement {
     /// Section 8.6.
     func verifyU2F() throws -> TrustPath {

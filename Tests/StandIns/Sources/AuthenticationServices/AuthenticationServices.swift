@@ -1,5 +1,11 @@
 @_exported import UIKit
 
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 public typealias ASPresentationAnchor = UIWindow
 
 @MainActor public protocol ASWebAuthenticationPresentationContextProviding: NSObjectProtocol {

@@ -1,7 +1,14 @@
 // swift-format-ignore-file: AlwaysUseLowerCamelCase, OneVariableDeclarationPerLine
 
+import LatchkeyCoding
 import Security
 @_exported import StandInSupport
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 // The URL loading system is Foundation's on Apple's platforms. Linux has one too, but it cannot show a certificate.
 

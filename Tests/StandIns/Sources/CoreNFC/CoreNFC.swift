@@ -1,4 +1,11 @@
+import LatchkeyCoding
 @_exported import StandInSupport
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 public final class NFCISO7816APDU {
     package let bytes: Data

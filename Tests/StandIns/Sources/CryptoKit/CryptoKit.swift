@@ -1,5 +1,12 @@
+import LatchkeyCoding
 internal import ReferenceCrypto
 @_exported import StandInSupport
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 public protocol HashFunction { static var byteCount: Int { get } }
 public enum SHA256: HashFunction { public static let byteCount = 32 }

@@ -1,6 +1,13 @@
+import LatchkeyCoding
 import LocalAuthentication
 internal import ReferenceCrypto
 import Security
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 public protocol NamedCurve { static var name: String { get } }
 public enum P256: NamedCurve { public static let name = "P-256" }

@@ -1,4 +1,11 @@
+import LatchkeyCoding
 @_exported import StandInSupport
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// A card that is pulled out at the first command.
 public final class TKSmartCard {

@@ -1,4 +1,11 @@
+import LatchkeyCoding
 @_exported import StandInSupport
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 public final class DCAppAttestService {
     public static var shared: DCAppAttestService { DCAppAttestService() }

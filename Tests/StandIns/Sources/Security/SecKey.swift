@@ -1,10 +1,21 @@
-// swift-format-ignore-file: AlwaysUseLowerCamelCase, OneVariableDeclarationPerLine
-
+import LatchkeyCoding
 internal import ReferenceCrypto
 
-public let kSecAttrKeyType = "type", kSecAttrKeyTypeRSA = "42", kSecAttrKeyTypeECSECPrimeRandom = "73"
-public let kSecAttrKeyClass = "kcls", kSecAttrKeyClassPublic = "0", kSecAttrKeyClassPrivate = "1",
-    kSecAttrKeySizeInBits = "bsiz"
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
+// swift-format-ignore-file: AlwaysUseLowerCamelCase, OneVariableDeclarationPerLine
+
+public let kSecAttrKeyType = "type"
+public let kSecAttrKeyTypeRSA = "42"
+public let kSecAttrKeyTypeECSECPrimeRandom = "73"
+public let kSecAttrKeyClass = "kcls"
+public let kSecAttrKeyClassPublic = "0"
+public let kSecAttrKeyClassPrivate = "1"
+public let kSecAttrKeySizeInBits = "bsiz"
 
 public final class SecKey {
     let publicKey: PublicKey

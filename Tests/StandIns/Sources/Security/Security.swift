@@ -1,7 +1,14 @@
-// swift-format-ignore-file: AlwaysUseLowerCamelCase, OneVariableDeclarationPerLine
-
+import LatchkeyCoding
 internal import ReferenceCrypto
 @_exported import StandInSupport
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
+// swift-format-ignore-file: AlwaysUseLowerCamelCase, OneVariableDeclarationPerLine
 
 public typealias OSStatus = Int32
 public typealias CFString = String
@@ -11,11 +18,21 @@ public typealias CFDictionary = [String: Any]
 public typealias CFTypeRef = Any
 public typealias CFErrorOut = UnsafeMutablePointer<Unmanaged<NSError>?>?
 
-public let errSecSuccess: OSStatus = 0, errSecItemNotFound: OSStatus = -25300, errSecDuplicateItem: OSStatus = -25299
-public let kSecClass = "class", kSecClassGenericPassword = "genp", kSecAttrService = "svce", kSecAttrAccount = "acct",
-    kSecAttrAccessGroup = "agrp", kSecAttrSynchronizable = "sync", kSecUseDataProtectionKeychain = "nleg",
-    kSecReturnData = "r_Data", kSecValueData = "v_Data", kSecAttrAccessible = "pdmn",
-    kSecAttrAccessibleAfterFirstUnlockThisDeviceOnly = "cku", kSecAttrAccessibleWhenPasscodeSetThisDeviceOnly = "akpu"
+public let errSecSuccess: OSStatus = 0
+public let errSecItemNotFound: OSStatus = -25300
+public let errSecDuplicateItem: OSStatus = -25299
+public let kSecClass = "class"
+public let kSecClassGenericPassword = "genp"
+public let kSecAttrService = "svce"
+public let kSecAttrAccount = "acct"
+public let kSecAttrAccessGroup = "agrp"
+public let kSecAttrSynchronizable = "sync"
+public let kSecUseDataProtectionKeychain = "nleg"
+public let kSecReturnData = "r_Data"
+public let kSecValueData = "v_Data"
+public let kSecAttrAccessible = "pdmn"
+public let kSecAttrAccessibleAfterFirstUnlockThisDeviceOnly = "cku"
+public let kSecAttrAccessibleWhenPasscodeSetThisDeviceOnly = "akpu"
 
 package enum StandInKeychain {
     /// By service and account.

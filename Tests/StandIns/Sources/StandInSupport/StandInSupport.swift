@@ -1,5 +1,5 @@
 @_exported import Foundation
-@_exported import LatchkeyCoding
+import LatchkeyCoding
 
 // Each stand-in declares only what the adapters call, with the signatures that Apple publishes. Whatever is `package`
 // is not Apple's: it is how a test steers the stand-in.

@@ -1,5 +1,11 @@
 @_exported import StandInSupport
 
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 @MainActor public final class UIWindow { public init() {} }
 
 @MainActor public final class UIDevice {

@@ -1,5 +1,7 @@
 import Foundation
 import LatchkeyApple
+import LatchkeyCore
+import LatchkeySecurityKey
 import Testing
 
 /// The code of the error that is thrown, or nil.

@@ -1,4 +1,7 @@
 import LatchkeyApple
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
 import Testing
 import UserNotifications
 
@@ -18,7 +21,7 @@ struct NotificationAdapterTests {
     func aPushIsDeliveredOnce(isOurs: Bool, runsOutOfTime: Bool, expected: String) async throws {
         let (service, key) = (Service(), Random.bytes(32))
         let address = try PushAddress(service: .webhook, address: "a", key: key)
-        _ = try await PhoneState(client: #require(try service.makeClient())).update { $0.push = address }
+        _ = try await PhoneState(#require(try service.makeClient()).oauth.storage).update { $0.push = address }
         let sealed = try PushMessage(type: "approval", id: "1").sealed(with: isOurs ? key : Random.bytes(32))
         let request = UNNotificationRequest(
             UNNotificationContent(body: "General", userInfo: [PhonePush.member: sealed]))

@@ -1,7 +1,15 @@
 import CoreNFC
 import CryptoTokenKit
 import LatchkeyApple
+import LatchkeyCoding
+import LatchkeySecurityKey
 import Testing
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 @Suite(.serialized) struct SecurityKeyAdapterTests {
     /// It answers SELECT, and is lifted during the next command.

@@ -1,6 +1,13 @@
 import AuthenticationServices
 import LatchkeyApple
+import LatchkeyCore
 import Testing
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 @MainActor @Suite(.serialized) struct SignInAdapterTests {
     private func open(_ redirect: String) async throws -> (Task<URL?, any Error>, ASWebAuthenticationSession) {

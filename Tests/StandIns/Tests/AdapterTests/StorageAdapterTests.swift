@@ -1,5 +1,8 @@
 import CryptoKit
 import DeviceCheck
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
 import LocalAuthentication
 import Security
 import Testing
@@ -7,6 +10,12 @@ import Testing
 @testable import LatchkeyApple
 @testable import LatchkeyKit
 @testable import LatchkeyUAF
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 @Suite(.serialized) struct StorageAdapterTests {
     let service = Random.token()

@@ -1,4 +1,7 @@
 import LatchkeyApple
+import LatchkeyCore
+import LatchkeyHTTPClient
+import LatchkeyUAF
 import Testing
 import UIKit
 import WebKit

@@ -1,8 +1,17 @@
 import CFNetwork
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
 import LatchkeyHTTPClient
 import Security
 import TestSupport
 import Testing
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 @Suite(.serialized) struct URLSessionAdapterTests {
     let key: PublicKey
