@@ -1,3 +1,4 @@
+import LatchkeyCoding
 import LatchkeyHTTPClient
 
 #if canImport(Glibc)

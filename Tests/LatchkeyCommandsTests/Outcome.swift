@@ -1,3 +1,4 @@
+import LatchkeyCoding
 import LatchkeyCore
 
 @testable import LatchkeyCommands

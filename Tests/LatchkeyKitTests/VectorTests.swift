@@ -1,8 +1,17 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
 import TestSupport
 import TestTraits
 import Testing
 
 @testable import LatchkeyKit
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 struct VectorTests {
     @Test(.needsVectors, arguments: Vectors.names(in: "oauth"))

@@ -1,4 +1,5 @@
 import TestTraits
+import LatchkeyCoding
 import Testing
 
 @testable import LatchkeyStore

@@ -1,5 +1,6 @@
 import Dispatch
 import TestTraits
+import LatchkeyCoding
 import Testing
 
 @testable import LatchkeyStore

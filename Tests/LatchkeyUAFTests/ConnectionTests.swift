@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
 import LatchkeyUAF
 import LatchkeyVerify
 import Testing
@@ -42,6 +45,14 @@ struct ConnectionTests {
             asking: comesFirst ? removal : Phone.authentication().uafProtocolMessage, verdict: verdict)
         #expect(try await perform(.authentication, transport).status != .ok)
         #expect(try await phone.keys().isEmpty)
+    }
+
+    @Test func aDeregistrationThatComesWithUnknownIsIgnored() async throws {
+        var verdict = UAFServerResponse(status: .unknownKeyID)
+        verdict.newRequest = try await Phone.party.deregistrationRequest([phone.enrol().name])
+        let transport = try server(asking: Phone.authentication().uafProtocolMessage, verdict: verdict)
+        #expect(try await perform(.authentication, transport).status == .unknownKeyID)
+        #expect(try await phone.keys().count == 1)
     }
 
     @Test(arguments: [

@@ -1,9 +1,18 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
 import LatchkeyVerify
 import TestSupport
 import TestTraits
 import Testing
 
 @testable import LatchkeyUAF
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 @Suite(.needsVectors)
 struct VectorTests {

@@ -1,8 +1,17 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
 import LatchkeyTesting
 import LatchkeyVerify
 import TestSupport
 import TestTraits
 import Testing
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 struct MetadataTests {
     struct Edition {

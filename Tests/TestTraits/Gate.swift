@@ -1,3 +1,4 @@
+import LatchkeyCoding
 import LatchkeyCore
 
 /// A counting semaphore that suspends a task, and blocks no thread.

@@ -1,5 +1,13 @@
+import LatchkeyCoding
+import LatchkeyCore
 import LatchkeyHTTPClient
 import LatchkeyServer
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// Calls a running server's admin API, with the token from the environment or the data folder.
 struct AdminClient: Sendable {

@@ -1,3 +1,4 @@
+import LatchkeyCoding
 import LatchkeyCore
 
 /// Writing CSV in which no cell can be taken for a formula, and undoing that on reading.

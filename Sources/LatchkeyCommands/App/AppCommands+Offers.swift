@@ -1,4 +1,13 @@
+import LatchkeyCoding
+import LatchkeyCore
 import LatchkeyKit
+import LatchkeyUAF
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 extension AppCommands {
     private static let enrolmentOptions = [

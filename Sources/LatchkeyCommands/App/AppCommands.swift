@@ -1,4 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
 import LatchkeyKit
+import LatchkeyUAF
 
 enum AppCommands {
     static let all = [enrol, open, signIn, pending, approve, deny, changePIN, remove]

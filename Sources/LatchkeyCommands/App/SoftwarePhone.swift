@@ -1,4 +1,14 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyHTTPClient
 import LatchkeyKit
+import LatchkeyUAF
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// The app that the `app` commands play. It remembers its server, as a real one is built for its own.
 struct SoftwarePhone: Sendable {

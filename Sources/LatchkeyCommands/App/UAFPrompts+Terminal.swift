@@ -1,4 +1,6 @@
+import LatchkeyCoding
 import LatchkeyKit
+import LatchkeyUAF
 
 extension UAFPrompts {
     /// `LATCHKEY_PIN` answers for the present PIN, and for a new one unless `newPINVariable` names another variable.

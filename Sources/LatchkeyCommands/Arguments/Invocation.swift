@@ -1,4 +1,11 @@
+import LatchkeyCoding
 import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// The operands and options that one command was given.
 struct Invocation: Sendable {

@@ -1,4 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCore
 import LatchkeySecurityKey
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 // The two ceremonies for any WebAuthn server: options in, response out.
 extension KeyCommands {

@@ -1,3 +1,4 @@
+import LatchkeyCoding
 import LatchkeyHID
 import LatchkeyPCSC
 import LatchkeySecurityKey

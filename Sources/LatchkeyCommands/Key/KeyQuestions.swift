@@ -1,3 +1,5 @@
+import LatchkeyCoding
+import LatchkeyCore
 import LatchkeySecurityKey
 
 /// Asks at the terminal what a security key wants to know, unless the environment or an option answers.

@@ -1,4 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCore
 import LatchkeyKit
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// The server that `key register` and `key signin` talk to. The first remembers it for the second.
 struct KeyService: Sendable {

@@ -1,4 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCore
 import LatchkeyKit
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 enum LoginCommands {
     static let all = [login, token, whoami, logout]

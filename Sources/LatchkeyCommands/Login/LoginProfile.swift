@@ -1,4 +1,13 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyHTTPClient
 import LatchkeyKit
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// Where `login` last signed in, so that the other commands need no options.
 struct LoginProfile: Sendable {

@@ -1,4 +1,11 @@
+import LatchkeyCoding
 import LatchkeyServer
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 enum CheckCommand {
     private static let renewalDays = 14.0

@@ -1,4 +1,13 @@
+import LatchkeyCoding
+import LatchkeyCore
 import LatchkeyServer
+import LatchkeyStore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// The commands that work on the database itself, and need no running server.
 enum DatabaseCommands {

@@ -1,4 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
 import LatchkeyServer
+import LatchkeyStore
 
 #if canImport(Glibc)
     import Glibc

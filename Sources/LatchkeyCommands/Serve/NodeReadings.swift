@@ -1,5 +1,13 @@
+import LatchkeyCoding
+import LatchkeyCore
 import LatchkeyHTTPServer
 import LatchkeyServer
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 #if canImport(Glibc)
     import Glibc

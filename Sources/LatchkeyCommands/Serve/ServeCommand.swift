@@ -1,6 +1,14 @@
+import LatchkeyCoding
+import LatchkeyCore
 import LatchkeyHTTPClient
 import LatchkeyHTTPServer
 import LatchkeyServer
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 enum ServeCommand {
     static let command = Command(

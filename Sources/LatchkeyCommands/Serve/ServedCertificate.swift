@@ -1,5 +1,14 @@
+import LatchkeyCoding
+import LatchkeyCore
 import LatchkeyHTTPServer
 import LatchkeyServer
+import LatchkeyVerify
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// The certificate and key that the settings name, as they are on disk now.
 struct ServedCertificate: Sendable {

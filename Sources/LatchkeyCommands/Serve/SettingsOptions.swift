@@ -1,5 +1,11 @@
 import LatchkeyServer
 
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// The options by which a command finds an installation.
 enum SettingsOptions {
     static let config = Option("config", "FILE", summary: "The settings file. Default: latchkey.json, if there is one.")

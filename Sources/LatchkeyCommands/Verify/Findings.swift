@@ -1,3 +1,5 @@
+import LatchkeyCoding
+import LatchkeyCore
 import LatchkeyVerify
 
 /// What a `verify` command has learnt about a message, for a program and for a person.

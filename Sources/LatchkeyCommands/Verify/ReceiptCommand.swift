@@ -1,4 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCore
 import LatchkeyVerify
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 extension VerifyCommands {
     static let receipt = Command(

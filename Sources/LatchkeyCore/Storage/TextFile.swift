@@ -1,3 +1,11 @@
+import LatchkeyCoding
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// Reads text in UTF-8, or in the encoding that a file's byte order mark names. No encoding is ever guessed.
 ///
 /// In the text that it gives, every line ends in a line feed alone.

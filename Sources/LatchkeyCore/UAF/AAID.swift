@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// Names a model of UAF authenticator: four hexadecimal digits of vendor, `#`, and four of model.
 ///
 /// The digits compare in any letter case, and keep the spelling that they came with.
@@ -21,7 +23,7 @@ public struct AAID: Sendable, Hashable, CustomStringConvertible {
     }
 
     /// The upper-case spelling, to store and look up by.
-    public var canonical: String { description.uppercased() }
+    package var canonical: String { description.uppercased() }
 
     public static func == (left: AAID, right: AAID) -> Bool { left.number == right.number }
     public func hash(into hasher: inout Hasher) { hasher.combine(number) }
@@ -32,7 +34,7 @@ extension JSON.Shape<AAID> {
 }
 
 /// The pair that identifies a UAF key.
-public struct UAFKeyName: Sendable, Hashable {
+public struct UAFKeyName: Sendable, Hashable, Codable {
     public let aaid: AAID
     public let keyID: [UInt8]
 
@@ -48,4 +50,19 @@ extension UAFKeyName: JSONRepresentable {
     }
 
     package var json: JSON { JSON.Object(["aaid": aaid.description, "keyID": keyID.base64URL]).json }
+}
+
+extension AAID: Codable {
+    public init(from decoder: any Decoder) throws {
+        let value = try decoder.singleValueContainer()
+        guard let aaid = try AAID(value.decode(String.self)) else {
+            throw DecodingError.dataCorruptedError(in: value, debugDescription: "the text is not an AAID")
+        }
+        self = aaid
+    }
+
+    public func encode(to encoder: any Encoder) throws {
+        var value = encoder.singleValueContainer()
+        try value.encode(description)
+    }
 }

@@ -1,6 +1,15 @@
+import LatchkeyCoding
+import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 extension Account {
     /// One of the user's ways to sign in.
-    public struct Credential: Sendable, Equatable, Identifiable {
+    public struct Credential: Sendable, Equatable, Identifiable, Codable {
         public let id: String
         /// As the server names it. More kinds will be added.
         public let kind: String
@@ -25,7 +34,7 @@ extension Account {
     }
 
     /// One app's standing permission to act for the user.
-    public struct Grant: Sendable, Equatable, Identifiable {
+    public struct Grant: Sendable, Equatable, Identifiable, Codable {
         public let id: String
         public let clientID: String
         public let clientName: String

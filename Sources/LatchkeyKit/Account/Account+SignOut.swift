@@ -1,3 +1,11 @@
+import LatchkeyCoding
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 extension Account {
     /// Forgets the tokens, and then has the provider revoke them.
     ///
@@ -21,7 +29,7 @@ extension Account {
     /// It can be asked for after `signOut()`. `returnURL` must be registered with the provider, which hands `state` to it.
     public func logoutURL(returningTo returnURL: URL? = nil, state: String? = nil) async throws -> URL {
         let form: Form = [
-            "id_token_hint": snapshot.idToken, "client_id": client.clientID,
+            "id_token_hint": snapshot.idToken, "client_id": client.provider.clientID,
             "post_logout_redirect_uri": returnURL?.absoluteString, "state": state,
         ]
         return try await URL(checking: form.appended(to: client.provider.discovery.require(.endSession)))

@@ -1,25 +1,29 @@
+import LatchkeyCoding
+import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// Permission to add a credential to one account. Printing it does not show its secret.
 public struct Invitation: Sendable, CustomStringConvertible, CustomReflectable {
     private let token: String
-    /// Where the link pointed, and the app that it is meant for. Neither is ever contacted.
-    private var link: (origin: String, clientID: String?)?
+    /// The link that it came in, if any. Its host is never contacted.
+    private var link: PhoneLink?
 
     /// Reads a link, however it arrived. It touches no network.
     public init(scanned text: String) throws {
-        guard let uri = try? URI(text.trimmed), uri.isSecure, let origin = uri.origin, let token = uri.fragment else {
-            throw Self.notALink
+        guard let link = try? PhoneLink(parsing: text) else {
+            throw LatchkeyError(.invalidInvitation, "the text is not an invitation link")
         }
-        let segments = uri.path.split(atByte: "/")
-        try self.init(token: token)
-        if segments.dropLast().last == "go" {
-            guard let clientID = try? Form.unescape(segments[segments.count - 1].utf8, plusIsSpace: false) else {
-                throw Self.notALink
-            }
-            link = (origin, clientID)
-        } else {
-            guard segments.last == "go" else { throw Self.notALink }
-            link = (origin, nil)
-        }
+        self.init(link)
+    }
+
+    package init(_ link: PhoneLink) {
+        token = link.token
+        self.link = link
     }
 
     /// Takes the token that the admin API returns beside the link.
@@ -37,17 +41,44 @@ public struct Invitation: Sendable, CustomStringConvertible, CustomReflectable {
     public var customMirror: Mirror { Mirror(self, children: [:]) }
 
     /// The secret, once the link has been found to be meant for this client.
-    func token(for client: LatchkeyClient) throws -> String {
+    func token(for provider: Provider, linkOrigin: URL?) throws -> String {
         guard let link else { return token }
-        let linkOrigin = client.options.linkOrigin.flatMap { try? URI($0.absoluteString) }?.origin
-        guard [client.provider.issuer.origin, linkOrigin].contains(link.origin) else {
+        let linkOrigin = linkOrigin.flatMap { try? URI($0.absoluteString) }?.origin
+        guard [provider.issuer.origin, linkOrigin].contains(link.origin) else {
             throw LatchkeyError(.foreignInvitation, "the invitation is for another service, at \(link.origin)")
         }
-        guard link.clientID?.isSameBytes(as: client.clientID) ?? true else {
+        guard link.isFor(clientID: provider.clientID) else {
             throw LatchkeyError(.foreignInvitation, "the invitation is for another app")
         }
         return token
     }
+}
 
-    private static let notALink = LatchkeyError(.invalidInvitation, "the text is not an invitation link")
+extension Invitation: Codable {
+    private enum CodingKeys: CodingKey {
+        case link, token
+    }
+
+    public init(from decoder: any Decoder) throws {
+        let members = try decoder.container(keyedBy: CodingKeys.self)
+        do {
+            if let link = try members.decodeIfPresent(String.self, forKey: .link) {
+                try self.init(scanned: link)
+            } else {
+                try self.init(token: members.decode(String.self, forKey: .token))
+            }
+        } catch let error as LatchkeyError {
+            throw DecodingError.dataCorrupted(.init(codingPath: decoder.codingPath, debugDescription: error.reason))
+        }
+    }
+
+    /// Writes the secret. A link is kept whole, so that it still works only with its own service and app.
+    public func encode(to encoder: any Encoder) throws {
+        var members = encoder.container(keyedBy: CodingKeys.self)
+        if let link {
+            try members.encode(link.text, forKey: .link)
+        } else {
+            try members.encode(token, forKey: .token)
+        }
+    }
 }

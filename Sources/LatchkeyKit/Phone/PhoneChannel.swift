@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// How a request of the phone protocol names its operation.
 enum PhoneSubject: Sendable {
     case token(String)
@@ -20,20 +23,20 @@ enum PhoneSubject: Sendable {
 final class PhoneChannel: Sendable {
     private static let maximumTries = 3
 
-    private let client: LatchkeyClient
+    private let client: OAuthClient
     private let nonce = Locked<String?>(nil)
 
-    init(client: LatchkeyClient) {
+    init(client: OAuthClient) {
         self.client = client
     }
 
     /// Asks the issuer where its links point, and never shows it the link.
     func checkIsOurs(_ link: PhoneLink) async throws {
-        guard link.clientID?.isSameBytes(as: client.clientID) ?? true else {
+        guard link.isFor(clientID: client.provider.clientID) else {
             throw LatchkeyError(.foreignInvitation, "the link is for another app")
         }
         guard link.origin != client.provider.issuer.origin else { return }
-        let service = try await client.options.transport.send(HTTPRequest(url: client.provider.url(PhoneService.path)))
+        let service = try await client.provider.transport.send(HTTPRequest(url: client.provider.url(PhoneService.path)))
             .read("the service's description", PhoneService.init(json:))
         nonce.withLock { $0 = service.nonce }
         guard link.origin.isSameBytes(as: service.linkOrigin) else {
@@ -41,17 +44,29 @@ final class PhoneChannel: Sendable {
         }
     }
 
+    /// Whether this server would enrol somebody on it. It needs no attestation, and spends nothing.
+    func isInvitation(_ subject: PhoneSubject) async throws -> Bool {
+        switch subject {
+        case .token(let token):
+            let url = client.provider.url("/invitation")
+            let request = HTTPRequest(url: url, headers: ["Authorization": "Bearer " + token])
+            return try await client.provider.transport.send(request).status == 200
+        case .bearer: return true
+        case .id, .account: return false
+        }
+    }
+
     func send(_ step: PhoneRequest.Step, about subject: PhoneSubject?, _ parameters: JSON.Object, key: any SigningKey)
         async throws -> HTTPResponse
     {
         if let instance = client.provider.instance, try await instance.boundKey() == nil {
-            try await client.prepareToEnrol()
+            try await client.attest(startingAfresh: false)
         }
         for _ in 1...Self.maximumTries {
             try Task.checkCancellation()
             let request = try await PhoneRequest.make(
                 step, parameters.merging(subject?.claims ?? JSON.Object()), issuer: client.provider.url(""),
-                clientID: client.clientID, nonce: nonce.withLock { $0 }, key: key)
+                clientID: client.provider.clientID, nonce: nonce.withLock { $0 }, key: key)
             let reply = try await deliver(request, about: subject)
             let members = reply.status == 400 ? reply.members : nil
             // The layers below send a request again for their own nonces, which can look like a replay.
@@ -71,8 +86,9 @@ final class PhoneChannel: Sendable {
         do {
             return try await client.provider.sendAsClient(request, key: nil)
         } catch let error as LatchkeyError where error.code == .signedOut {
-            // The attested instance is lost for good, and the device's record on the server was bound to it.
-            throw LatchkeyError(.deviceRevoked, error.reason)
+            // The attested key is lost. Whether the device goes with it is for the server to say.
+            try await client.attest(startingAfresh: false)
+            return try await client.provider.sendAsClient(request, key: nil)
         }
     }
 }

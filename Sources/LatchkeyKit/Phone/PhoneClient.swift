@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// The phone as the key: it enrols from a link, signs browsers in, and approves what a back end asks.
 ///
 ///     let phone = PhoneClient(client, key: .pin(prompts), name: "Ada's iPhone")
@@ -7,11 +16,13 @@
 /// It talks only to the client's issuer, whatever a link or a push says. Every call ends when its task is cancelled.
 /// What the server refuses is thrown as `LatchkeyError`, and what the user or an authenticator does as `UAFError`.
 public struct PhoneClient: Sendable {
+    let client: OAuthClient
     let agent: UAFAgent
     let channel: PhoneChannel
     let state: PhoneState
     let name: String?
     let reportedID: String?
+    private let linkOrigin: URL?
 
     /// Touches neither the network nor the store.
     ///
@@ -21,9 +32,15 @@ public struct PhoneClient: Sendable {
     ///   - name: What the user will know this device by. It is sent at enrolment; `rename` changes it later.
     ///   - reportedID: On iOS, `identifierForVendor`. Nil reports a random UUID. It is a label, and may change.
     public init(_ client: LatchkeyClient, key: DeviceKey, name: String? = nil, reportedID: String? = nil) {
+        self.init(client.oauth, key: key, name: name, reportedID: reportedID, linkOrigin: client.options.linkOrigin)
+    }
+
+    init(_ client: OAuthClient, key: DeviceKey, name: String?, reportedID: String?, linkOrigin: URL?) {
+        self.client = client
+        self.linkOrigin = linkOrigin
         agent = UAFAgent(key, of: client)
         channel = PhoneChannel(client: client)
-        state = PhoneState(client: client)
+        state = PhoneState(client.storage)
         self.name = name
         self.reportedID = reportedID
     }
@@ -33,7 +50,7 @@ public struct PhoneClient: Sendable {
     /// For a push, pass its member `latchkey`.
     public func open(_ payload: String) async throws -> PhoneOffer {
         guard let link = try? PhoneLink(parsing: payload) else {
-            guard let push = try await agent.client.readPush(payload), let id = push.offerID else {
+            guard let push = try await PhonePush(payload, for: state), let id = push.offerID else {
                 throw LatchkeyError(
                     .invalidInvitation, "the text is neither a Latchkey link nor a push for this device")
             }
@@ -48,7 +65,7 @@ public struct PhoneClient: Sendable {
 
     /// Opens an invitation that the app got in another way than as a link: by its own login, a sign-up or a recovery.
     public func open(_ invitation: Invitation) async throws -> PhoneOffer {
-        let token = try invitation.token(for: agent.client)
+        let token = try invitation.token(for: client.provider, linkOrigin: linkOrigin)
         // Only a trusted issuer's JWT has a dot.
         return try await open(token.utf8.contains(UInt8(ascii: ".")) ? .bearer(token) : .token(token))
     }
@@ -58,7 +75,7 @@ public struct PhoneClient: Sendable {
 
     /// What waits for an answer. Call it when the app comes to the front, and a lost push loses nothing.
     public func pending() async throws -> PhoneInbox {
-        try await clearingIfDisowned {
+        try await clearingIfRevoked {
             try await send(.pending).read("the pending operations") { reply in
                 let operations = try reply.require("operations", .list(of: .object)).map(PhoneOperation.init(json:))
                 return try PhoneInbox(
@@ -72,7 +89,7 @@ public struct PhoneClient: Sendable {
     private func open(_ subject: PhoneSubject) async throws -> PhoneOffer {
         func ask() async throws -> PhoneOffer {
             if subject.mayEnrol { try await makeDeviceKeyIfMissing() }
-            return try await clearingIfDisowned {
+            return try await clearingIfRevoked {
                 try await send(.open, about: subject).read("the operation") {
                     try PhoneOffer(PhoneOperation(json: $0), subject: subject, phone: self)
                 }
@@ -82,6 +99,11 @@ public struct PhoneClient: Sendable {
             return try await ask()
         } catch let error as LatchkeyError where error.code == .deviceRevoked && subject.mayEnrol {
             // The old identity is gone by now, and an invitation is the way back.
+            return try await ask()
+        } catch let error as LatchkeyError where error.code == .unknownDevice && !error.isAboutDeviceKey {
+            // The app instance is unknown. Only an invitation that this server takes is worth the old one's loss.
+            guard try await channel.isInvitation(subject) else { throw error }
+            try await client.attest(startingAfresh: true)
             return try await ask()
         }
     }
@@ -94,14 +116,25 @@ public struct PhoneClient: Sendable {
             throw LatchkeyError(
                 .enrolmentRequired, "this device is not enrolled, or has lost its key, as after a restore")
         }
-        return try await channel.send(step, about: subject, parameters, key: key)
+        do {
+            return try await channel.send(step, about: subject, parameters, key: key)
+        } catch let error as LatchkeyError where error.isAboutDeviceKey {
+            // A device that holds no key has nothing to wait for.
+            let hasKeys = try await !state.record().keyIDs.isEmpty
+            var refusal =
+                hasKeys
+                ? .unknown("this device's key", serverError: nil) : LatchkeyError(.enrolmentRequired, error.reason)
+            refusal.serverError = error.serverError
+            refusal.status = error.status
+            throw refusal
+        }
     }
 }
 
 /// What waits on the server for this device.
 public struct PhoneInbox: Sendable {
     /// One of the device's accounts has got a credential elsewhere. Show it once, and offer to revoke its device.
-    public struct Notice: Sendable {
+    public struct Notice: Sendable, Codable {
         public let credentialID: String
         public let userID: String
         /// Of the new device, or of a passkey that belongs to none.

@@ -1,7 +1,17 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyUAF
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// Something that the user is asked to agree to. Show it, then call the method for its kind, or `deny`.
 public struct PhoneOffer: Sendable, CustomReflectable {
     /// What is asked. Opening an operation of a kind that this version does not know throws.
-    public struct Kind: RawRepresentable, Sendable, Hashable {
+    public struct Kind: RawRepresentable, Sendable, Hashable, Codable {
         public let rawValue: String
 
         public init(rawValue: String) {
@@ -32,7 +42,7 @@ public struct PhoneOffer: Sendable, CustomReflectable {
         self.operation = operation
         self.subject = subject
         self.phone = phone
-        expiresAt = operation.secondsLeft.map { phone.agent.client.options.clock.now + Double($0) }
+        expiresAt = operation.secondsLeft.map { phone.client.provider.time.clock.now + Double($0) }
     }
 
     public var kind: Kind { Kind(rawValue: operation.kind.rawValue) }
@@ -80,7 +90,7 @@ public struct PhoneOffer: Sendable, CustomReflectable {
     /// Refuses a sign-in or an approval, and needs no PIN. For an enrolment it does nothing.
     public func deny() async throws {
         guard kind != .enrolment else { return }
-        try await phone.clearingIfDisowned { try await phone.send(.deny, about: subject).check("the denial") }
+        try await phone.clearingIfRevoked { try await phone.send(.deny, about: subject).check("the denial") }
     }
 
     func require(_ expected: Kind) throws {
@@ -107,7 +117,7 @@ public struct PhoneOffer: Sendable, CustomReflectable {
     }
 
     private func answer(signing shown: String, _ parameters: JSON.Object) async throws {
-        try await phone.clearingIfDisowned {
+        try await phone.clearingIfRevoked {
             let (request, reply) = try await begin(parameters)
             guard case .authentication(_, let renderings, _) = (try? UAFRequest(message: request))?.body,
                 renderings.map(\.content) == [shown.bytes]

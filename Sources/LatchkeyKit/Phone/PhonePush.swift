@@ -1,3 +1,13 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// Where this device's pushes go.
 public struct PushDestination: Sendable {
     let service: PushAddress.Service
@@ -16,7 +26,7 @@ public struct PushDestination: Sendable {
 }
 
 /// What a push says, which is only that there is something to fetch.
-public struct PhonePush: Sendable, Equatable {
+public struct PhonePush: Sendable, Equatable, Codable {
     /// The member that holds a push: at the top of an APNs payload, and in FCM's `data`.
     public static let member = PushMessage.member
 
@@ -32,11 +42,19 @@ extension LatchkeyClient {
     /// It reads one item of the store, and uses no key store, lock or network. A notification service extension that
     /// shares the store can call it.
     public func readPush(_ text: String) async throws -> PhonePush? {
-        guard let key = try await PhoneState(client: self).record().push?.key,
-            let message = try? PushMessage(opening: text, key: key)
+        try await PhonePush(text, for: PhoneState(oauth.storage))
+    }
+}
+
+extension PhonePush {
+    init?(_ text: String, for state: PhoneState) async throws {
+        guard let key = try await state.record().push?.key, let message = try? PushMessage(opening: text, key: key)
         else { return nil }
-        guard message.type != PushMessage.noticeType else { return PhonePush(kind: nil, offerID: nil) }
-        return PhonePush(kind: PhoneOffer.Kind(rawValue: message.type), offerID: message.id)
+        if message.type == PushMessage.noticeType {
+            self.init(kind: nil, offerID: nil)
+        } else {
+            self.init(kind: PhoneOffer.Kind(rawValue: message.type), offerID: message.id)
+        }
     }
 }
 

@@ -1,3 +1,12 @@
+import LatchkeyCoding
+import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// Finds and caches what a provider publishes about itself.
 final class Discovery: Sendable {
     private typealias Published = (metadata: ProviderMetadata, keys: RemoteKeySet?, time: Date)
@@ -71,8 +80,4 @@ final class Discovery: Sendable {
     private static func lacking(_ endpoint: ProviderMetadata.Endpoint) -> LatchkeyError {
         LatchkeyError(.unsupported, "the provider's metadata has no \(endpoint.rawValue)")
     }
-}
-
-extension String {
-    var withoutFinalSlash: String { hasSuffix("/") ? String(dropLast()) : self }
 }

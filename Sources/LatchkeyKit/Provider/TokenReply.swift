@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// A token endpoint's success (RFC 6749 5.1), read as leniently as real providers need.
 struct TokenReply: Sendable {
     /// Some providers send an empty string for one that they lack.
@@ -33,12 +36,4 @@ extension JSON.Shape<[Scope]> {
             JSON.Shape.oneOrMoreStrings.read(json).map { $0.flatMap([Scope].init(spaceSeparated:)) }
         }
     }
-}
-
-extension [Scope] {
-    package init(spaceSeparated text: String) {
-        self = text.split(atByte: " ").map(Scope.init(rawValue:))
-    }
-
-    package var spaceSeparated: String { map(\.rawValue).joined(separator: " ") }
 }

@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// A request for an authorization code, with the secrets that tie the code and the ID token to it.
 struct CodeRequest: Sendable {
     private let attempt: SignInAttempt
@@ -15,7 +19,7 @@ struct CodeRequest: Sendable {
     var parameters: Form {
         var form = attempt.parameters
         form["response_type"] = "code"
-        form["client_id"] = attempt.client.clientID
+        form["client_id"] = attempt.provider.clientID
         form["code_challenge"] = verifier.bytes.sha256.base64URL
         form["code_challenge_method"] = "S256"
         form["nonce"] = nonce

@@ -1,3 +1,13 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// An Android phone with Key Attestation, in software and under a test root.
 ///
 /// As on a real one, a key is attested only while it is made. Call `deleteAllKeys()` to act out a reinstall.
@@ -57,7 +67,7 @@ public final class SimulatedAndroidPhone: PlatformAttestation {
     }
 
     /// The serial of the device's attestation certificate. Put it on a status list to revoke the device.
-    public func certificateSerial() async throws -> String { try await keystore.serial().hex }
+    package func certificateSerial() async throws -> String { try await keystore.serial().hex }
 
     public var isSupported: Bool { traits.failure?.code != .unsupported }
 

@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// The root that simulated devices attest under. No server trusts it unless its operator adds `pem` as an extra root.
 public struct TestAttestationRoot: Sendable {
     private static let itemName = "test-attestation-root"
@@ -18,7 +22,7 @@ public struct TestAttestationRoot: Sendable {
     }
 
     /// The root that this store holds, which is made on first use.
-    public static func stored(in store: any StateStore) async throws -> TestAttestationRoot {
+    package static func stored(in store: any StateStore) async throws -> TestAttestationRoot {
         try await store.updateRecord(itemName) { record in
             if record["key"] == nil {
                 let issuer = try Self().issuer

@@ -1,3 +1,5 @@
+import LatchkeyCore
+
 /// An authenticator behind the ASM API, as a `UAFClient` drives it. Conform to it to plug in your own.
 ///
 /// By the time it is called, the client has authorised the caller for the AppID and matched the policy. Its methods
@@ -44,7 +46,7 @@ public struct UAFOperationContext: Sendable {
 }
 
 /// A key that an authenticator holds.
-public struct UAFRegistration: Sendable, Equatable {
+public struct UAFRegistration: Sendable, Equatable, Codable {
     public let keyID: [UInt8]
     /// Nil where the authenticator does not tell, and lets the user choose an account by itself.
     public let username: String?

@@ -1,4 +1,7 @@
 @testable import LatchkeyCommands
+import LatchkeyCoding
+import LatchkeyCore
+
 @testable import LatchkeyKit
 @testable import LatchkeySecurityKey
 @testable import LatchkeyServer

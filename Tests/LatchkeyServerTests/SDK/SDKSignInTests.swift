@@ -1,5 +1,14 @@
+import LatchkeyCore
+import LatchkeyCrypto
+import LatchkeyKit
 import LatchkeyTesting
 import Testing
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 @Suite(.heavy) struct SDKSignInTests {
     let app: SDKApp

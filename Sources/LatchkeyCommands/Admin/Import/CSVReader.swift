@@ -1,3 +1,4 @@
+import LatchkeyCoding
 import LatchkeyCore
 
 /// Reads the records of CSV (RFC 4180) with any delimiter, from UTF-8 whose lines end in line feeds.

@@ -1,3 +1,4 @@
+import LatchkeyCoding
 import LatchkeyCore
 
 /// Users in a table, however a spreadsheet or a database saved it.

@@ -1,3 +1,4 @@
+import LatchkeyCoding
 import LatchkeyCore
 
 /// What a column of a CSV file, or a member of a JSON line, can hold.

@@ -1,4 +1,11 @@
+import LatchkeyCoding
 import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// Sends a file's users to the server in batches, and commits them together if none is at fault.
 struct ImportCommand {

@@ -1,3 +1,4 @@
+import LatchkeyCoding
 import LatchkeyCore
 
 /// The values of one line as people write them, and the strict entry that the admin API takes.

@@ -1,3 +1,4 @@
+import LatchkeyCoding
 import LatchkeyCore
 
 /// Users as JSON Lines: one object a line.

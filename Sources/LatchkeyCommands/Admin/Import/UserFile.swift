@@ -1,4 +1,11 @@
+import LatchkeyCoding
 import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// Opens a file of users. Its content tells the format, whatever the file is called.
 enum UserFile {

@@ -1,10 +1,17 @@
+import LatchkeyCoding
+import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// What one client keeps about this device: the device key, and a small record.
 struct PhoneState: Sendable {
     struct Record: Sendable {
         var reportedID = UUID().uuidString.lowercased()
         var push: PushAddress?
-        /// When an enrolment whose outcome is not known was sent, by the device's clock.
-        var enrolmentSentAt: Int64?
         /// The UAF keys that belong to the device. The app may have made others through the UAF API.
         var keyIDs = Set<[UInt8]>()
     }
@@ -15,10 +22,10 @@ struct PhoneState: Sendable {
     private let keys: any KeyStore
     private let name: String
 
-    init(client: LatchkeyClient) {
-        store = client.sessions.store
-        keys = client.options.keyStore ?? SoftwareKeyStore(store: store)
-        name = "phone." + client.deviceSlot
+    init(_ storage: ClientStorage) {
+        store = storage.store
+        keys = storage.keys
+        name = "phone." + storage.deviceSlot
     }
 
     func deviceKey() async throws -> (any SigningKey)? { try await keys.key(named: name) }
@@ -30,7 +37,6 @@ struct PhoneState: Sendable {
         guard let stored = try await store.readVersioned(name, version: Self.version) else { return record }
         record.reportedID = stored["reported_id"]?.string ?? record.reportedID
         record.push = stored["push"]?.object.flatMap { try? PushAddress(json: $0) }
-        record.enrolmentSentAt = try? stored.optional("enrolment_sent_at", .numericDate)
         record.keyIDs = Set((try? stored.optional("key_ids", .list(of: .bytes))) ?? [])
         return record
     }
@@ -42,7 +48,7 @@ struct PhoneState: Sendable {
         try change(&record)
         let stored = JSON.Object([
             "version": Self.version, "reported_id": record.reportedID, "push": record.push,
-            "enrolment_sent_at": record.enrolmentSentAt, "key_ids": record.keyIDs.map(\.base64URL).sorted(),
+            "key_ids": record.keyIDs.map(\.base64URL).sorted(),
         ])
         try await store.write(name, stored.json.serialized)
         return record

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyUAF
+
 extension LatchkeyClient {
     /// Makes a key on this device for the invited user, and returns their username. It signs nobody in.
     ///
@@ -11,24 +14,31 @@ extension LatchkeyClient {
 
     /// The usernames that have a key on this device. It touches no network, and asks the user nothing.
     public func accounts(using key: DeviceKey) async throws -> [String] {
-        try await UAFAgent(key, of: self).registrations().compactMap(\.username)
+        try await UAFAgent(key, of: oauth).registrations().compactMap(\.username)
             .reduce(into: []) { if !$0.containsSameBytes(as: $1) { $0.append($1) } }
     }
 
     /// The authenticators with their state, for `changeSecret(asking:)`, `status()` and the like.
     public func authenticators(of key: DeviceKey) -> [any UAFAuthenticator] {
-        UAFAgent(key, of: self).uaf.authenticators
+        UAFAgent(key, of: oauth).uaf.authenticators
     }
 
     /// Deletes this device's keys of one account, or of all, without the network. `PhoneClient.forget` tells the server.
     public func forgetDeviceKeys(_ key: DeviceKey, of username: String? = nil) async throws {
-        try await UAFAgent(key, of: self).forgetKeys(of: username)
+        let phone = PhoneClient(self, key: key)
+        try await phone.state.exclusively {
+            try await phone.deleteKeys { key in
+                guard let username else { return true }
+                return key.username?.isSameBytes(as: username) == true
+            }
+        }
     }
 }
 
 extension Account {
     /// Makes a key on this device for this user. It needs the scope `account` and a recent sign-in.
     public func addDeviceKey(_ key: DeviceKey) async throws {
-        try await PhoneClient(client, key: key).openEnrolment(for: self).enrol()
+        let phone = PhoneClient(client, key: key, name: nil, reportedID: nil, linkOrigin: nil)
+        try await phone.openEnrolment(for: self).enrol()
     }
 }

@@ -1,8 +1,17 @@
+import LatchkeyCoding
+import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 // A Latchkey server's account routes. They need the scope `account`, and changes throw `stepUpRequired` unless the
 // sign-in is recent.
 extension Account {
     /// A device on which the user has enrolled, or signed in with an attested app.
-    public struct Device: Sendable, Identifiable {
+    public struct Device: Sendable, Identifiable, Codable {
         public let id: String
         public let name: String?
         /// Such as `ios` or `android`.
