@@ -88,10 +88,12 @@ let package = Package(
         .target(
             name: "LatchkeyApple", dependencies: ["LatchkeyKit", "LatchkeySecurityKey"],
             resources: [.copy("PrivacyInfo.xcprivacy")]),
-        .target(name: "LatchkeyStore", dependencies: ["LatchkeyCore", "CSQLite", "CPostgres"]),
+        .target(name: "LatchkeyStore", dependencies: ["LatchkeyCore", "CSQLite", "CPostgres", "CUTF8Proc"]),
+        .target(name: "LatchkeySupport", dependencies: ["LatchkeyStore"]),
+        .target(name: "LatchkeyIdentity", dependencies: ["LatchkeySupport"]),
         .target(name: "LatchkeyTesting", dependencies: ["LatchkeyKit", "LatchkeySecurityKey"]),
         .target(
-            name: "LatchkeyServer", dependencies: ["LatchkeyStore", "LatchkeyVerify", "CQREncode", "CUTF8Proc"],
+            name: "LatchkeyServer", dependencies: ["LatchkeyIdentity", "LatchkeyVerify", "CQREncode"],
             resources: pageFiles.map { .embedInCode("Pages/Files/\($0)") }),
         .target(
             name: "LatchkeyCommands",

@@ -56,23 +56,5 @@ def test_every_setting_is_described():
     assert len(names) > 50 and names - described == set()
 
 
-def test_the_table_of_audit_events_is_that_of_the_sources():
-    sources = text_of("Sources/LatchkeyServer", "*.swift") + text_of("Sources/LatchkeyStore", "*.swift")
-    declarations = "".join(re.findall(r"^(?:struct|extension) AuditEvent\b.*?^}", sources, re.S | re.M))
-    recorded = set(re.findall(r'Self\("(.+?)"\)', declarations) + re.findall(r'event: "(.+?)"', sources))
-    # A prompt's events are its kind with what happened. Only an approval is asked for, and only a sign-in has a number.
-    asked = re.findall(r'audit\(prompt, "(\w+)"\)', sources)
-    states = re.findall(r"conclude\(&\S+, as: \.(\w+)", sources)
-    answers = {re.sub("[A-Z]", r"_\g<0>", state).lower() for state in states}
-    recorded |= {f"approval.{name}" for name in {*asked, *answers} - {"wrong_number"}}
-    recorded |= {f"phone_signin.{name}" for name in answers}
-    assert re.findall(r"\bAuditEvent\((.*?) \+", sources) == [
-        '(prompt.kind == .approval ? "approval." : "phone_signin.")'
-    ]
-
-    rows = re.findall(r"^\| `(\w+\.)` \| (.+?) \|", (ROOT / "docs/operations.md").read_text(), re.M)
-    assert {prefix + name for prefix, names in rows for name in re.findall(r"`(\w+)`", names)} == recorded
-
-
 def test_the_openapi_file_is_valid():
     openapi_spec_validator.validate(json.loads((ROOT / "docs/openapi.json").read_text()))

@@ -15,7 +15,7 @@ def english():
         code = source.read_text()
         if source.name in ("Message.swift", "ConsentPage.swift", "DeviceVerification.swift"):
             texts |= set(re.findall(r'"((?:[A-Z][a-z]*|\{0\}) [^"]*)"', code))
-        elif source.parent.name != "Console":
+        elif source.name != "Console.swift":
             texts |= set(re.findall(r'\.page\(\s*"(.*?)"', code))
     return texts
 

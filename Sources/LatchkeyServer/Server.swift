@@ -1,8 +1,18 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+import LatchkeyIdentity
+import LatchkeyStore
+import LatchkeySupport
+
 /// Latchkey's server, as a function from request to response.
 package final class Server: RequestHandler {
     package let metrics = Metrics()
-    let services: Services
+    let assembly: Assembly
     let router: Router
+    private let settings: Settings
+    private let clock: any WallClock
+    private let log: Log
     private let limits: RateLimits?
     private let certificates = Locked<[[UInt8]]>([])
     private let hasWarnedOfProxy = Locked(false)
@@ -12,42 +22,40 @@ package final class Server: RequestHandler {
         settings: Settings, secrets: ServerSecrets, database: any Database, transport: any HTTPTransport,
         clock: any WallClock = SystemClock(), log: Log
     ) async throws {
-        services = try await Services(
-            settings: settings, secrets: secrets, database: database, transport: transport, clock: clock, log: log)
-        router = Router(Routes.all(services) + MetricsEndpoint(services: services, metrics: metrics).routes)
-        limits = settings.limitsRates ? RateLimits(settings.operations.rateLimit) : nil
-        for sender in webhookSenders { try await sender.subscribe() }
+        try await database.migrate()
+        assembly = try await Assembly(
+            settings: settings, secrets: secrets, database: database, transport: transport, clock: clock, log: log,
+            metrics: metrics)
+        router = Router(assembly.routes())
+        self.settings = settings
+        self.clock = clock
+        self.log = log
+        limits = settings.operations.rateLimit.makeLimits()
         for warning in settings.warnings { log.warning(warning) }
     }
 
-    /// The background work. Each job has a task of its own, so a slow one holds up no other.
-    var jobs: [Job] {
-        [
-            Job("signing keys", every: .seconds(60)) { [services] in try await services.signingKeys.reload() },
-            Job("sealing epoch", every: .seconds(1), services.sealingEpoch.follow),
-            Job("instances", every: .seconds(60)) { [services] in try await InstanceUpkeep(services).run() },
-            Job("phones", every: .seconds(1)) { [services] in try await PhoneUpkeep(services).run() },
-            Job("sweep", every: .seconds(60), Sweeper(services).run),
-        ] + webhookSenders.flatMap(\.jobs)
+    /// For a first run on loopback: the link by which the user `admin` enrols, for as long as nobody has a credential.
+    package func firstInvitationLink() async throws -> String? {
+        guard settings.site.isLoopback else { return nil }
+        let invitation = try await assembly.database.write { [invitations = assembly.invitations, clock] in
+            try FirstUser.invite(by: invitations, at: clock.now.unixSeconds, in: $0)
+        }
+        return invitation?.link.text
     }
 
-    private var webhookSenders: [WebhookSender] {
-        services.settings.operations.webhooks.map { WebhookSender(webhook: $0, services: services, metrics: metrics) }
-    }
-
-    /// Keeps house until the task is cancelled.
+    /// Runs the background jobs until the task is cancelled. Each has a task of its own, so a slow one holds up no other.
     package func maintain() async {
         await withTaskGroup(of: Void.self) { group in
-            for job in jobs {
+            for job in assembly.jobs {
                 group.addTask { [self] in
-                    await job.keepRunning(clock: services.clock, log: services.log, metrics: metrics)
+                    await job.keepRunning(clock: clock, log: log, metrics: metrics)
                 }
             }
         }
     }
 
     func maintainOnce() async throws {
-        for job in jobs { try await job.run() }
+        for job in assembly.jobs { try await job.run() }
     }
 
     /// Tells the server which DER certificate its engine shows from now on, for channel binding.
@@ -58,16 +66,15 @@ package final class Server: RequestHandler {
     package func respond(to incoming: IncomingRequest) async -> HTTPResponse {
         let start = ContinuousClock.now
         var request = Request(
-            incoming, trustedProxies: services.settings.trustedProxies, now: services.clock.now.unixSeconds)
-        request.limits = limits
+            incoming, trustedProxies: settings.trustedProxies, limits: limits, now: clock.now.unixSeconds)
         request.serverCertificates = certificates.withLock { $0 }
         let id = Random.bytes(12).hex
         return await Log.$requestID.withValue(id) {
             var (route, response) = await answer(request, incoming)
             if request.headers["DPoP"] != nil {
-                response.headers["DPoP-Nonce"] = DPoPNonces(services).current(at: request.now)
+                response.headers["DPoP-Nonce"] = assembly.nonces.current(at: request.now)
             }
-            let site = services.settings.site
+            let site = settings.site
             response.addProtectiveHeaders(usesHTTPS: site.usesHTTPS && !site.isLoopback)
             response.headers.append("X-Request-Id", id)
             record(request, route: route, status: response.status, seconds: (.now - start) / .seconds(1))
@@ -79,7 +86,7 @@ package final class Server: RequestHandler {
         var request = request
         let match = Result { try router.route(for: incoming) }
         let found = try? match.get().0
-        let languages = services.settings.languages
+        let languages = settings.languages
         let choice = found?.audience == .person ? LanguageChoice(among: languages, for: request) : nil
         do {
             try admit(request)
@@ -96,7 +103,7 @@ package final class Server: RequestHandler {
             return (
                 found,
                 LanguageChoice.$current.withValue(choice ?? LanguageChoice(among: languages, for: request)) {
-                    Pages(services).page(for: refusal)
+                    assembly.pages.page(for: refusal)
                 }
             )
         }
@@ -105,35 +112,35 @@ package final class Server: RequestHandler {
     private func admit(_ request: Request) throws {
         guard let limits, !Health.paths.contains(request.path) else { return }
         do {
-            try limits.countAddress(of: request)
+            try limits.count(address: request.address, at: request.now)
         } catch {
             // The operator must be able to act during a flood from behind their own address.
-            let token = try? PresentedToken(headers: request.headers)
-            if token?.value.bytes.sha256.isSameSecret(as: services.adminTokenHash) == true { return }
+            if assembly.adminGate.hasToken(request) { return }
             warnIfProxied(request)
             throw error
         }
     }
 
     private func warnIfProxied(_ request: Request) {
-        guard services.settings.trustedProxies.isEmpty, request.headers["X-Forwarded-For"] != nil else { return }
+        guard settings.trustedProxies.isEmpty, request.headers["X-Forwarded-For"] != nil else { return }
         let isFirst = hasWarnedOfProxy.withLock { hasWarned in
             defer { hasWarned = true }
             return !hasWarned
         }
         guard isFirst else { return }
-        services.log.warning(
+        log.warning(
             "an address that forwards requests is past its rate limit; if it is your proxy, add it to trusted_proxies",
             ["address": request.address])
     }
 
     /// The log names the route and not the path, which may hold a secret. A flood does not get a line for each request.
     private func record(_ request: Request, route: Route?, status: Int, seconds: Double) {
-        metrics.record(route, status: status, seconds: seconds)
-        guard services.settings.operations.logsRequests, status != 429, !Health.paths.contains(request.path) else {
+        metrics.recordRequest(
+            method: route?.method ?? "", route: route?.pattern ?? "", status: status, seconds: seconds)
+        guard settings.operations.logsRequests, status != 429, !Health.paths.contains(request.path) else {
             return
         }
-        services.log.info(
+        log.info(
             "request",
             [
                 "method": request.method.printable(limit: 10), "route": route?.pattern, "status": status,
@@ -143,9 +150,9 @@ package final class Server: RequestHandler {
 
     private func refusal(for error: any Error, route: Route?) -> Refusal {
         if let refusal = Refusal(describing: error) { return refusal }
-        services.log.error("a request failed", ["route": route?.pattern, "cause": "\(error)"])
+        log.error("a request failed", ["route": route?.pattern, "cause": "\(error)"])
         return (error as? StoreError)?.code == .unavailable
             ? .unavailable("the database is not available; try again")
-            : Refusal(500, "server_error", "the server could not finish the request; its log has the cause")
+            : Refusal(500, .serverError, "the server could not finish the request; its log has the cause")
     }
 }

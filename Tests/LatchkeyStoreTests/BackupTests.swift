@@ -1,5 +1,5 @@
-import TestTraits
 import LatchkeyCoding
+import TestTraits
 import Testing
 
 @testable import LatchkeyStore
@@ -14,7 +14,7 @@ import Testing
             try transaction.setProperty(.sealingEpoch, to: "old")
             _ = try transaction.insert(User.named("n\0l"))
             try transaction.insert(Grant.named("g"))
-            try transaction.insert(Invitation(tokenHash: [1], userID: "ada", reason: "", expiresAt: .max))
+            try transaction.insert(StoredInvitation(tokenHash: [1], userID: "ada", reason: .staff, expiresAt: .max))
             try transaction.replaceRecoveryCodes(userID: "ada", hashes: [[1]])
             for _ in 0..<auditRecords { try transaction.insert(AuditRecord.named("before")) }
             try transaction.subscribe(webhookID: "w", to: ["queued"], until: .max)

@@ -1,5 +1,5 @@
-import TestTraits
 import LatchkeyCoding
+import TestTraits
 import Testing
 
 @testable import LatchkeyStore
@@ -46,7 +46,8 @@ import Testing
         let body: Work<Void> = { try $0.require(Self.demand("row", isMet: false), orThrow: Refused()) }
         await #expect(throws: Refused.self) { try await store.read(body) }
         await #expect(throws: Refused.self) { try await store.database.peek(body) }
-        #expect(try await store.database.peek { try $0.credentialWithOwner(id: "key") }?.usernameKey == "ada")
+        #expect(
+            try await store.database.peek { try $0.credentialWithOwner(id: "key") }?.usernameKey == UsernameKey("ada"))
     }
 
     @Test(arguments: Engine.all) func nothingFollowsASettledRefusal(engine: Engine) async throws {
@@ -54,7 +55,7 @@ import Testing
         await #expect(throws: Refused.self) {
             try await store.write { transaction in
                 try transaction.require(Self.demand("row", isMet: false), orThrow: Refused())
-                try transaction.settle()
+                try transaction.flush()
                 wentOn.withLock { $0 = true }
             }
         }

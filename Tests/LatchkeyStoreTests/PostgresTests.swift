@@ -1,5 +1,5 @@
-import TestTraits
 import LatchkeyCoding
+import TestTraits
 import Testing
 
 @testable import LatchkeyStore
@@ -77,7 +77,7 @@ import Testing
         _ = try await store.read { try $0.user(id: "ada") }
         try await store.write { transaction in
             try transaction.spend(SingleUse("once", expiresAt: Store.now), orThrow: Refused())
-            try transaction.post("UPDATE users SET email = \("a@example.com")")
+            try transaction.enqueue("UPDATE users SET email = \("a@example.com")")
         }
         // One for the query, one for the commit, and one that ended the first, empty read.
         #expect(try await store.read(trips) - before == 3)

@@ -1,5 +1,5 @@
-import TestTraits
 import LatchkeyCoding
+import TestTraits
 import Testing
 
 @testable import LatchkeyStore
@@ -21,7 +21,7 @@ import Testing
             ]
         }
         let expected: [[String]] = [Array(names[..<4]), Array(names[4...]), ["a-c", "ab", "ada"]]
-        let keys: [[String]] = pages.map { $0.map(\.usernameKey) }
+        let keys: [[String]] = pages.map { $0.map(\.usernameKey.text) }
         #expect(keys == expected)
     }
 
@@ -31,7 +31,8 @@ import Testing
         let found = try await Store(engine).write { [user] in
             _ = try $0.insert(user)
             return try [
-                $0.user(usernameKey: "bob"), $0.user(externalID: "7"), $0.user(origin: "admin", subject: "sub"),
+                $0.user(usernameKey: UsernameKey("BOB")), $0.user(externalID: "7"),
+                $0.user(origin: "admin", subject: "sub"),
                 $0.user(id: "Bob"),
             ]
         }
@@ -77,7 +78,9 @@ import Testing
 
     @Test(arguments: Engine.all) func aGrantRemembersItsRefresh(engine: Engine) async throws {
         var grant = Grant.named("g")
-        (grant.keyThumbprint, grant.refreshSerial, grant.previousSerial, grant.expiresAt) = ("jkt", 2, 1, now + 99)
+        (grant.binding.keyThumbprint, grant.refreshSerial, grant.previousSerial, grant.expiresAt) = (
+            "jkt", 2, 1, now + 99
+        )
         let found = try await Store(engine).write { [grant] in
             try $0.insert(Grant.named("g"))
             try $0.recordRefresh(of: grant)
@@ -91,11 +94,12 @@ import Testing
     @Test(arguments: Engine.all) func eachSingleUseThingHasOneWinner(engine: Engine) async throws {
         let store = try await Store(engine)
         try await store.write { transaction in
-            try transaction.insert(Invitation(tokenHash: [1], userID: "ada", reason: "invitation", expiresAt: now + 1))
+            try transaction.insert(StoredInvitation(tokenHash: [1], userID: "ada", reason: .staff, expiresAt: now + 1))
             try transaction.replaceRecoveryCodes(userID: "ada", hashes: [[1], [2]])
         }
         let uses: [Work<Bool>] = [
-            { try $0.spend(SingleUse("code", expiresAt: now)) }, { try $0.useInvitation(tokenHash: [1], at: now) },
+            { try $0.spend(SingleUse("code", expiresAt: now)) },
+            { try $0.useInvitation(tokenHash: [1], at: now) },
             { try $0.useRecoveryCode(hash: [1]) != nil },
         ]
         for use in uses { #expect(try await atOnce(16) { _ in try await store.write(use) }.count { $0 } == 1) }
@@ -125,8 +129,10 @@ import Testing
 
     @Test(arguments: Engine.all) func aDeviceCodeIsPendingUntilItIsDecided(engine: Engine) async throws {
         let facts = try await Store(engine).write { transaction in
-            var code = DeviceCode(
-                id: "d", userCodeHash: [1], request: JSON.Object(), pollInterval: 5, expiresAt: now + 1)
+            let request = DeviceRequest(
+                binding: SenderBinding(clientID: "app"), permissions: Permissions(scopes: [], resources: []),
+                maximumAge: nil, startedAt: now)
+            var code = DeviceCode(id: "d", userCodeHash: [1], request: request, pollInterval: 5, expiresAt: now + 1)
             let first = try [
                 transaction.insert(code), transaction.insert(code),
                 transaction.pendingDeviceCode(userCodeHash: [1], at: now) != nil,

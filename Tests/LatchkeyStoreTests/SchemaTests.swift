@@ -62,7 +62,8 @@ import Testing
             }
             for days in [UInt8(29), 31] {
                 try transaction.insert(
-                    Invitation(tokenHash: [days], userID: "ada", reason: "", expiresAt: Store.now - Int64(days) * 86400)
+                    StoredInvitation(
+                        tokenHash: [days], userID: "ada", reason: .staff, expiresAt: Store.now - Int64(days) * 86400)
                 )
             }
         }

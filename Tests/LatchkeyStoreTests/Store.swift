@@ -46,7 +46,7 @@ struct Place: Sendable {
 struct Store: Sendable {
     static let now: Int64 = 1_800_000_000
     static let signIn = Authentication(
-        userID: "ada", credentialID: "key", methods: ["pop"], strength: .phishingResistant, time: now)
+        userID: "ada", credentialID: "key", methods: [.proofOfPossession], strength: .phishingResistant, time: now)
 
     let place: Place
     let database: any Database
@@ -76,20 +76,23 @@ struct Refused: Error {}
 
 extension User {
     static func named(_ name: String) -> User {
-        User(id: name, username: name, usernameKey: name, origin: "admin", createdAt: Store.now)
+        User(id: name, username: name, usernameKey: UsernameKey(stored: name), origin: "admin", createdAt: Store.now)
     }
 }
 
 extension Credential {
     static func named(_ id: String) -> Credential {
-        Credential(id: id, userID: "ada", kind: .webauthn, name: "Key", publicKey: [0, 92, 255], createdAt: Store.now)
+        Credential(
+            id: id, userID: "ada", name: "Key", publicKey: [0, 92, 255], details: .passkey(PasskeyDetails()),
+            createdAt: Store.now)
     }
 }
 
 extension Grant {
     static func named(_ id: String, expiresAt: Int64 = Store.now + 60) -> Grant {
         Grant(
-            id: id, clientID: "app", scopes: ["openid", "email"], resources: [], authentication: Store.signIn,
+            id: id, binding: SenderBinding(clientID: "app"),
+            permissions: Permissions(scopes: ["openid", "email"], resources: []), authentication: Store.signIn,
             createdAt: Store.now, expiresAt: expiresAt)
     }
 }

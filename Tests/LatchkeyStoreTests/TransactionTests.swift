@@ -1,6 +1,6 @@
 import Dispatch
-import TestTraits
 import LatchkeyCoding
+import TestTraits
 import Testing
 
 @testable import LatchkeyStore
@@ -55,7 +55,7 @@ import Testing
         let error = try await fault {
             try await store.write { transaction in
                 _ = try transaction.insert(User.named("bob"))
-                try transaction.post(
+                try transaction.enqueue(
                     "INSERT INTO recovery_codes (code_hash, user_id) VALUES (\([1] as [UInt8]), \("hush"))")
             }
         }

@@ -51,7 +51,7 @@ enum AppCommands {
         try await SoftwarePhone.run(invocation) { app in
             let user = invocation.value("user")
             let names = try await app.client.accounts(using: app.key).filter {
-                (user ?? $0).lowercased() == $0.lowercased()
+                user == nil || Username.matches(user, $0)
             }
             guard user == nil || !names.isEmpty else { throw CommandFailure("this phone has no such account") }
             let whose = names.isEmpty ? "this phone" : "the key of " + names.joined(separator: ", ").printable()

@@ -17,11 +17,11 @@ enum CheckCommand {
 
     @Sendable private static func check(_ invocation: Invocation) async throws {
         var apps: [AppRequirements] = []
-        let findings = await Checkup.examine("settings") {
+        let findings = await Diagnostics.examine("settings") {
             let settings = try invocation.settings()
             apps = AppRequirements.all(settings)
-            return await Checkup(settings: settings, environment: invocation.environment).findings()
-                + Checkup.examine("certificate") { [try certificate(settings)] }
+            return await Diagnostics(settings: settings, environment: invocation.environment).findings()
+                + Diagnostics.examine("certificate") { [try certificate(settings)] }
         }
         let failures = findings.filter { $0.level == .failed }
         let table = Terminal.table(findings.map { [$0.level.rawValue, $0.subject, $0.text] })
@@ -31,7 +31,7 @@ enum CheckCommand {
         if let failure = failures.first { throw CommandFailure("\(failure.subject): \(failure.text)") }
     }
 
-    private static func certificate(_ settings: Settings) throws -> Checkup.Finding {
+    private static func certificate(_ settings: Settings) throws -> Diagnostics.Finding {
         guard let certificate = try ServedCertificate(settings) else {
             return .init("certificate", .ok, "none is set; the server speaks plain HTTP")
         }

@@ -2,6 +2,7 @@ import LatchkeyCoding
 import LatchkeyCore
 import LatchkeyHTTPServer
 import LatchkeyServer
+import LatchkeySupport
 
 #if canImport(FoundationEssentials)
     import FoundationEssentials

@@ -3,6 +3,7 @@ import LatchkeyCore
 import LatchkeyHTTPClient
 import LatchkeyHTTPServer
 import LatchkeyServer
+import LatchkeySupport
 
 #if canImport(FoundationEssentials)
     import FoundationEssentials

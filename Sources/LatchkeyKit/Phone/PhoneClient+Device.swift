@@ -56,7 +56,7 @@ extension PhoneClient {
         guard let username else { return try await state.exclusively { try await clear() } }
         try await state.exclusively {
             let owned = try await state.record().keyIDs
-            try await deleteKeys { owned.contains($0.keyID) && $0.username?.lowercased() == username.lowercased() }
+            try await deleteKeys { owned.contains($0.keyID) && Username.matches($0.username, username) }
         }
         // With its last account the server has revoked the device, and then the device key goes too.
         _ = try await start()
@@ -64,11 +64,13 @@ extension PhoneClient {
 
     private func revoke(for username: String?, evenIfLast: Bool) async throws {
         var userID: String?
-        if let name = username?.lowercased() {
+        if let name = username {
             let record = try await send(.device).read("the device", PhoneRecord.init(json:))
-            userID = record.accounts.first { $0.username.lowercased() == name }?.userID
+            userID = record.accounts.first { Username.matches($0.username, name) }?.userID
             if userID == nil {
-                if try await status(by: record).dormantUsernames.contains(where: { $0.lowercased() == name }) { return }
+                if try await status(by: record).dormantUsernames.contains(where: { Username.matches($0, name) }) {
+                    return
+                }
                 throw LatchkeyError(.invalidConfiguration, "this device has no such account")
             }
         }

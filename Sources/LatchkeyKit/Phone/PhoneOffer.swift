@@ -110,7 +110,7 @@ public struct PhoneOffer: Sendable, CustomReflectable {
         var name = username ?? (usernames.count == 1 ? usernames.first : nil)
         if name == nil { name = try await phone.agent.uaf.prompts.chooseAccount(usernames) }
         guard let name else { throw UAFError(.userCancelled, "no account was chosen") }
-        guard let account = operation.accounts.first(where: { $0.username.lowercased() == name.lowercased() }) else {
+        guard let account = operation.accounts.first(where: { Username.matches($0.username, name) }) else {
             throw LatchkeyError(.enrolmentRequired, "this device cannot answer for that account")
         }
         return account

@@ -1,4 +1,5 @@
 import LatchkeyCoding
+import LatchkeyCore
 import LatchkeyUAF
 
 extension SignInMethod {
@@ -69,7 +70,7 @@ private struct DeviceKeyFlow {
     /// The server takes a username in any letter case, and a key knows only the spelling that it was made with.
     private func hintedAccount() async throws -> String? {
         guard let hint = attempt.parameters["login_hint"]?.trimmed else { return nil }
-        return try await agent.registrations().compactMap(\.username).first { $0.lowercased() == hint.lowercased() }
+        return try await agent.registrations().compactMap(\.username).first { Username.matches($0, hint) }
             ?? hint
     }
 }

@@ -1,43 +1,55 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeySupport
+import LatchkeyVerify
+
 /// A request is refused, with the protocol's error code and a description that a developer can act on.
 struct Refusal: Error, Sendable {
-    var status: Int
-    let code: String
+    let status: Int
+    let code: Code
     let description: String
-    var headers: HTTPHeaders
+    /// Tells apart the causes that share a code, so that a page or an app can say what happened.
+    let reason: String?
+    let headers: HTTPHeaders
     /// Further members of the JSON reply.
     var members = JSON.Object()
 
-    init(_ status: Int, _ code: String, _ description: String, headers: HTTPHeaders = [:]) {
+    init(_ status: Int, _ code: Code, _ description: String, reason: String? = nil, headers: HTTPHeaders = [:]) {
         self.status = status
         self.code = code
         self.description = description
+        self.reason = reason
         self.headers = headers
     }
 
     /// Nil for an error that is the server's fault and not the caller's.
     init?(describing error: any Error) {
-        switch error {
-        case let refusal as Refusal: self = refusal
-        case let error as MalformedInput: self = .invalidRequest(error.reason)
-        case let error as AccessTokenError:
-            let code = error.code == .missingToken ? .invalidToken : error.code
-            self.init(error.status, code.rawValue, error.reason, headers: ["WWW-Authenticate": error.challenge])
-        default: return nil
-        }
+        guard let error = error as? any RefusalConvertible else { return nil }
+        self = error.refusal
     }
 
-    static func invalidRequest(_ description: String) -> Refusal { Refusal(400, "invalid_request", description) }
-    static func invalidGrant(_ description: String) -> Refusal { Refusal(400, "invalid_grant", description) }
-    static func notFound(_ description: String) -> Refusal { Refusal(404, "not_found", description) }
+    static func invalidRequest(_ description: String) -> Refusal { Refusal(400, .invalidRequest, description) }
+    static func invalidGrant(_ description: String) -> Refusal { Refusal(400, .invalidGrant, description) }
+    static func notFound(_ description: String) -> Refusal { Refusal(404, .notFound, description) }
 
-    static func unavailable(_ description: String) -> Refusal {
-        Refusal(503, "temporarily_unavailable", description, headers: ["Retry-After": "5"])
+    static func unavailable(_ description: String, reason: String? = nil) -> Refusal {
+        Refusal(503, .temporarilyUnavailable, description, reason: reason, headers: ["Retry-After": "5"])
     }
 
-    static func rateLimited(retryAfter seconds: Int64) -> Refusal {
+    static func rateLimited(retryAfter seconds: Int64, reason: String? = nil) -> Refusal {
         Refusal(
-            429, "rate_limited", "there have been too many attempts; try again in \(seconds) seconds",
+            429, .rateLimited, "there have been too many attempts; try again in \(seconds) seconds", reason: reason,
             headers: ["Retry-After": String(seconds)])
+    }
+
+    /// For whatever is sent as a bearer token to allow an enrolment.
+    static func invalidAuthority(_ reason: String, _ description: String) -> Refusal {
+        let challenge = AccessTokenError(.invalidToken, description).challenge
+        return Refusal(401, .invalidToken, description, reason: reason, headers: ["WWW-Authenticate": challenge])
+    }
+
+    static func invalidAttestation(_ reason: String, _ description: String) -> Refusal {
+        Refusal(401, .invalidClientAttestation, description, reason: reason)
     }
 
     func adding(_ members: KeyValuePairs<String, (any JSONRepresentable)?>) -> Refusal {
@@ -47,7 +59,33 @@ struct Refusal: Error, Sendable {
     }
 
     var response: HTTPResponse {
-        let body = JSON.Object(["error": code, "error_description": description.asOAuthText]).merging(members)
-        return HTTPResponse.json(body, status: status).adding(headers)
+        let body = JSON.Object(["error": code.rawValue, "error_description": description.asOAuthText, "reason": reason])
+        return HTTPResponse.json(body.merging(members), status: status).adding(headers)
+    }
+}
+
+/// An error that is the caller's fault. Any other is logged, and answered as the server's.
+protocol RefusalConvertible: Error {
+    var refusal: Refusal { get }
+}
+
+extension Refusal: RefusalConvertible {
+    var refusal: Refusal { self }
+}
+
+extension MalformedInput: RefusalConvertible {
+    var refusal: Refusal { .invalidRequest(reason) }
+}
+
+extension RateLimited: RefusalConvertible {
+    var refusal: Refusal { .rateLimited(retryAfter: retryAfter) }
+}
+
+extension AccessTokenError: RefusalConvertible {
+    var refusal: Refusal {
+        // OAuth has no code for a missing token.
+        Refusal(
+            status, Refusal.Code(rawValue: code.rawValue) ?? .invalidToken, reason,
+            headers: ["WWW-Authenticate": challenge])
     }
 }

@@ -1,29 +1,29 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyIdentity
+import LatchkeySupport
+
 /// A request, with what the server has worked out about it.
 struct Request: Sendable {
     private let incoming: IncomingRequest
     /// The client's address, taken from a trusted proxy's word where there is one.
     let address: String
-    /// One time for the whole request.
-    let now: Int64
+    /// All that the rules get to know of it.
+    var context: ActionContext
     /// The path's variable segments by name, unescaped.
     var pathValues: [String: String] = [:]
-    /// Added to the details of every audit record of this request.
-    var auditDetails = JSON.Object()
-    /// Nil when rates are not limited.
-    var limits: RateLimits?
-    /// The accounts' budgets that this request has drawn on.
-    let charges = Locked<[String]>([])
     /// The DER certificates that this node may have shown on the connection: the current one, then those from before a
     /// reload, which open connections still use. Empty when the node does not serve TLS itself.
     var serverCertificates: [[UInt8]] = []
 
-    init(_ incoming: IncomingRequest, trustedProxies: [AddressRange], now: Int64) {
+    init(_ incoming: IncomingRequest, trustedProxies: [AddressRange], limits: RateLimits? = nil, now: Int64) {
         self.incoming = incoming
-        self.now = now
         address = IPAddress.client(
             peer: incoming.peerAddress, forwardedFor: incoming.headers["X-Forwarded-For"], trusting: trustedProxies)
+        context = ActionContext(now: now, address: address, limits: limits)
     }
 
+    var now: Int64 { context.now }
     var method: String { incoming.method }
     var path: String { incoming.path }
     var headers: HTTPHeaders { incoming.headers }
@@ -51,6 +51,9 @@ struct Request: Sendable {
         guard headers.mediaType == "application/json" else { throw MalformedInput("the body must be application/json") }
         return try JSON(parsing: body).requireObject("the body")
     }
+
+    /// The query's `confirm=last`, which allows an account's last credential to go.
+    func confirmsLastCredential() throws -> Bool { try query()["confirm"] == "last" }
 
     /// Nil also when the cookie comes twice, since the second was planted by someone.
     func cookie(_ name: String) -> String? {

@@ -1,3 +1,11 @@
+import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 extension HTTPResponse {
     static let noContent = HTTPResponse(status: 204)
 

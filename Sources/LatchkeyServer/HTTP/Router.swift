@@ -1,4 +1,9 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 struct Route: Sendable {
+    typealias Handler = @Sendable (Request) async throws -> HTTPResponse
+
     /// Who reads a refusal: a program gets JSON, and a person a page.
     enum Audience {
         case program, person
@@ -8,12 +13,9 @@ struct Route: Sendable {
     /// A segment in braces, as in `/users/{id}`, is a variable.
     let pattern: String
     let audience: Audience
-    let handle: @Sendable (Request) async throws -> HTTPResponse
+    let handle: Handler
 
-    init(
-        _ method: String, _ pattern: String, for audience: Audience = .program,
-        _ handle: @escaping @Sendable (Request) async throws -> HTTPResponse
-    ) {
+    init(_ method: String, _ pattern: String, for audience: Audience = .program, _ handle: @escaping Handler) {
         self.method = method
         self.pattern = pattern
         self.audience = audience
@@ -40,7 +42,7 @@ struct Router: Sendable {
         let method = request.method == "HEAD" ? "GET" : request.method
         guard let match = matches.first(where: { $0.0.method == method }) else {
             let allowed = matches.map(\.0.method).joined(separator: ", ")
-            throw Refusal(405, "invalid_request", "this address takes only \(allowed)", headers: ["Allow": allowed])
+            throw Refusal(405, .invalidRequest, "this address takes only \(allowed)", headers: ["Allow": allowed])
         }
         return match
     }

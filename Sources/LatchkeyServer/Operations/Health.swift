@@ -1,13 +1,16 @@
-struct Health: Flow {
-    static let paths = ["/healthz", "/readyz"]
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyStore
 
-    let services: Services
+struct Health: Sendable {
+    /// They are neither limited nor logged.
+    static let paths = [Endpoint.liveness, Endpoint.readiness]
 
-    var routes: [Route] {
-        [Route("GET", "/healthz") { _ in .json(JSON.Object(["status": "ok"])) }, Route("GET", "/readyz", ready)]
-    }
+    let database: any Database
 
-    private func ready(_: Request) async throws -> HTTPResponse {
+    func live(_: Request) -> HTTPResponse { .json(JSON.Object(["status": "ok"])) }
+
+    func ready(_: Request) async throws -> HTTPResponse {
         _ = try await database.read { try $0.property(.schemaVersion) }
         return .json(JSON.Object(["status": "ready"]))
     }

@@ -1,16 +1,20 @@
-struct MetricsEndpoint: Sendable {
-    let services: Services
-    let metrics: Metrics
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyStore
+import LatchkeySupport
 
-    var routes: [Route] { [Route("GET", "/metrics", scrape)] }
+struct MetricsEndpoint: Sendable {
+    let adminGate: AdminGate
+    let metrics: Metrics
+    let webhooks: [Webhook]
+    let database: any Database
 
     /// It answers while the database is away, which is when it is needed most.
-    private func scrape(_ request: Request) async throws -> HTTPResponse {
-        try await AdminAPI(services).requireAdmin(request)
-        let backlog = try? await services.database.read { transaction in
+    func scrape(_ request: Request) async throws -> HTTPResponse {
+        try await adminGate.requireToken(request)
+        let backlog = try? await database.read { transaction in
             _ = try transaction.property(.schemaVersion)
-            return try services.settings.operations.webhooks.map { try transaction.webhookBacklog(webhookID: $0.id) }
-                .reduce(0, +)
+            return try webhooks.map { try transaction.webhookBacklog(webhookID: $0.id) }.reduce(0, +)
         }
         let up = Metrics.Reading("latchkey_database_up", "Whether the database answered.", backlog == nil ? 0 : 1)
         let queue = backlog.map { Metrics.Reading("latchkey_webhook_backlog", "Events to deliver.", Double($0)) }

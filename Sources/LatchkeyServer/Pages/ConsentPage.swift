@@ -1,30 +1,34 @@
+import LatchkeyCore
+import LatchkeyStore
+
 /// Asks a user whether a client may have what it asks for.
-struct ConsentPage: Flow {
+struct ConsentPage: Sendable {
     private static let meanings = [
         "openid": "Know who you are", "profile": "See your name and username", "email": "See your e-mail address",
         "offline_access": "Stay signed in", "account": "Add and remove your passkeys, and manage your account",
     ]
 
-    let services: Services
+    let issuer: String
+    let pages: Pages
 
     /// The form posts `field` and the user's `decision` to `action`. `deviceCode` is set when another device is asking.
     func page(
-        client: Client, permissions: Permissions, signedIn: SignedIn, action: String,
+        client: Client, permissions: Permissions, user: User, formToken: String, action: String,
         field: (name: String, value: String),
         switchURL: String? = nil, deviceCode: String? = nil
     ) -> HTTPResponse {
         let language = Language.current
         let scopes = permissions.scopes.map { language.text(Self.meanings[$0] ?? "Use “{0}” for you", $0) }
-        let resources = permissions.resources.filter { $0 != services.issuer }.map {
+        let resources = permissions.resources.filter { $0 != issuer }.map {
             language.text("Reach {0} for you", $0)
         }
         let values: [String: HTML] = [
-            "client": "\(client.name)", "username": "\(signedIn.user.username)",
+            "client": "\(client.name)", "username": "\(user.username)",
             "permissions": HTML(joining: (scopes + resources).map { "<li>\($0)</li>" }),
             "action": "\(action)", "field": "\(field.name)", "value": "\(field.value)", "switch": "\(switchURL ?? "")",
-            "device_code": "\(deviceCode ?? "")", "form_token": "\(BrowserSessions(services).formToken(for: signedIn))",
+            "device_code": "\(deviceCode ?? "")", "form_token": "\(formToken)",
         ]
-        return Pages(services).page(
+        return pages.page(
             language.text("Continue to {0}?", client.name), Templates.consent, values, script: "consent.js",
             leadsAway: deviceCode == nil
         )

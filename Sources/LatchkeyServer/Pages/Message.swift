@@ -18,30 +18,30 @@ struct Message: Sendable {
 
     static let signedOut = Message(
         .success, "You are signed out", "This browser is no longer signed in. You can close this page.",
-        link: ("Sign in again", BrowserSignIn.path))
+        link: ("Sign in again", Endpoint.signIn))
 
     init(explaining refusal: Refusal) {
         let (heading, text) =
             switch refusal.code {
-            case "expired_request", "invalid_request_uri":
+            case .expiredRequest, .invalidRequestURI:
                 (
                     "This sign-in has ended",
                     "It was finished already, or left open for too long. Go back to the app and start again."
                 )
-            case "stale_form", "invalid_origin":
+            case .staleForm, .invalidOrigin:
                 ("This page is out of date", "Nothing was changed. Go back, reload the page and try again.")
-            case "disallowed_user_agent":
+            case .disallowedUserAgent:
                 (
                     "Open this page in your browser",
                     "The app that is showing it could see everything you do here. Choose “Open in browser” in its menu, or ask its maker for an update."
                 )
-            case "signup_disabled":
+            case .signupDisabled:
                 ("This service is by invitation", "Ask the people who run it to send you an invitation link.")
-            case "rate_limited":
+            case .rateLimited:
                 ("Too many attempts", "Wait a few minutes, then try again.")
-            case "not_found":
+            case .notFound:
                 ("There is no page here", "Check the address, or go back to the app that sent you.")
-            case "server_error", "temporarily_unavailable":
+            case .serverError, .temporarilyUnavailable:
                 (
                     "Something went wrong on our side",
                     "Try again in a moment. If it keeps happening, tell the people who run this service."

@@ -1,3 +1,11 @@
+import LatchkeyCore
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 enum Templates {
     static let layout = Template(PackageResources.layout_html)
     static let signIn = Template(PackageResources.signin_html)
@@ -13,12 +21,12 @@ enum Templates {
 }
 
 /// Puts a template into the operator's frame, under a policy that lets nothing in from elsewhere.
-struct Pages: Flow {
+struct Pages: Sendable {
     private static let policy =
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
         + "base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 
-    let services: Services
+    let brand: Brand
 
     /// `leadsAway` is for a form whose answer redirects to a client: browsers hold every redirect after it to `form-action`.
     func page(
@@ -26,12 +34,12 @@ struct Pages: Flow {
         isWide: Bool = false,
         leadsAway: Bool = false
     ) -> HTTPResponse {
-        let shared: [String: HTML] = ["brand": "\(settings.brand.name)"]
+        let shared: [String: HTML] = ["brand": "\(brand.name)"]
         let frame: [String: HTML] = [
             "title": "\(Language.current.text(title))", "language": "\(Language.current.tag)",
             "content": template.filled(with: values.merging(shared) { own, _ in own }),
             "script": "\(script ?? "")",
-            "wide": .flag(isWide), "logo": .flag(settings.brand.logo != nil),
+            "wide": .flag(isWide), "logo": .flag(brand.logo != nil),
         ]
         let page = Templates.layout.filled(with: frame.merging(shared) { own, _ in own })
         let headers: HTTPHeaders = [
@@ -53,7 +61,10 @@ struct Pages: Flow {
     }
 
     func page(for refusal: Refusal) -> HTTPResponse {
-        message(Message(explaining: refusal), detail: "\(refusal.code): \(refusal.description)", status: refusal.status)
-            .adding(refusal.headers)
+        message(
+            Message(explaining: refusal), detail: "\(refusal.code.rawValue): \(refusal.description)",
+            status: refusal.status
+        )
+        .adding(refusal.headers)
     }
 }

@@ -1,9 +1,15 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyIdentity
+import LatchkeyStore
+import LatchkeySupport
+
 /// The browser's side of "Sign in with your phone".
-struct PhoneSignIn: Flow {
+struct PhoneSignIn: Sendable {
     /// Only the browser that asked has this, so the QR code is no way to the result.
     private struct Claim: Sealable {
         static let purpose = "phone sign-in"
-        static let lifetime = PhoneSignIn.lifetime + 60
+        static let lifetime = PhoneSignIns.lifetime + 60
 
         let id: String
 
@@ -13,93 +19,58 @@ struct PhoneSignIn: Flow {
         init(json: JSON.Object) throws { id = try json.require("id", .string) }
     }
 
-    /// An invitation's token has no dot.
-    static let tokenPrefix = "s."
+    private enum Status: String {
+        case waiting, opened, approved, denied, expired
+        case wrongNumber = "wrong_number"
 
-    private static let lifetime: Int64 = 180
-    private static let path = BrowserSignIn.path + "/phone"
+        var reply: HTTPResponse { .json(JSON.Object(["status": rawValue])) }
+    }
 
-    let services: Services
+    let isOffered: Bool
+    let serviceName: String
+    let linkOrigin: String
+    let signIns: PhoneSignIns
+    let cookie: SessionCookie
+    let sealer: Sealer
+    let database: any Database
 
-    var routes: [Route] { [Route("POST", Self.path, start), Route("POST", Self.path + "/status", status)] }
-
-    /// With a username it is a push, and otherwise a QR code. The reply is the same whether or not the user exists.
-    private func start(_ request: Request) async throws -> HTTPResponse {
-        try BrowserSessions(services).checkOrigin(of: request)
-        guard settings.offersPhoneSignIn else { throw Refusal.notFound("signing in by phone is turned off") }
-        let body = try request.json()
-        let usernameKey = try body.optional("username", .characters(1...128)).map(Username.key)
+    func start(_ request: Request) async throws -> HTTPResponse {
+        try cookie.checkOrigin(of: request)
+        guard isOffered else { throw Refusal.notFound("signing in by phone is turned off") }
+        let username = try request.json().optional("username", .characters(1...128)).map { UsernameKey($0) }
         // The browser gets a sign-in to the whole service, so no single app is named as the asker.
-        let asked = SignInRequest(from: request, asker: settings.brand.name)
-        let token = usernameKey == nil ? Self.tokenPrefix + Random.token(byteCount: 24) : nil
-        // The address's own limit comes first and counts every try, so that one party cannot use up everyone's allowance.
-        if let network = request.limitedNetwork { try settings.phone.signInsByAddress.count(network, at: request.now) }
-        guard settings.phone.signInAllowance.take(at: request.now) else { throw Refusal.rateLimited(retryAfter: 5) }
-        let id = try await database.write { transaction in
-            var prompt = Prompt(
-                .signIn, request: asked.json, createdAt: request.now, deadline: request.now + Self.lifetime)
-            prompt.tokenHash = token?.bytes.sha256
-            if let usernameKey { prompt.userID = try push(prompt, to: usernameKey, in: transaction) }
-            try transaction.insert(prompt)
-            return prompt.id
-        }
-        let link = token.map { PhoneLink(origin: settings.site.linkOrigin, token: $0).text }
+        let started = try await signIns.start(
+            for: username, asker: serviceName, browser: BrowserName.of(userAgent: request.headers["User-Agent"] ?? ""),
+            context: request.context)
+        let link = started.token.map { PhoneLink(origin: linkOrigin, token: $0).text }
         return .json(
             JSON.Object([
-                "state": try services.sealer.seal(Claim(id: id), at: request.now), "number": asked.number,
-                "expires_in": Self.lifetime, "link": link, "qr": link.flatMap { QRCode($0) }?.drawing,
+                "state": try sealer.seal(Claim(id: started.id), at: request.now), "number": started.number,
+                "expires_in": PhoneSignIns.lifetime, "link": link, "qr": link.flatMap { QRCode($0) }?.drawing,
             ]))
     }
 
-    /// Returns the user's ID. The limit counts names and not users, so that it too tells nothing.
-    private func push(_ prompt: Prompt, to usernameKey: String, in transaction: Transaction) throws -> String? {
-        guard settings.phone.signInPushLimit > 0 else { throw MalformedInput("signing in by push is turned off") }
-        let limit = AttemptLimit("sign-in pushes", usernameKey, maximum: settings.phone.signInPushLimit, window: 300)
-        if let wait = try transaction.wait(for: limit, at: prompt.createdAt) {
-            throw Refusal.rateLimited(retryAfter: wait).adding(["reason": "too_many_pushes"])
-        }
-        try transaction.countAttempt(against: limit, at: prompt.createdAt)
-        guard let user = try transaction.user(usernameKey: usernameKey), !user.isDisabled else { return nil }
-        try transaction.queuePush(for: prompt, to: transaction.phones(userID: user.id), userID: user.id)
-        return user.id
-    }
+    func status(_ request: Request) async throws -> HTTPResponse {
+        try cookie.checkOrigin(of: request)
+        let state = try request.json().require("state", .string)
+        guard let id = sealer.open(Claim.self, from: state, at: request.now)?.value.id,
+            let operation = try await database.read({ try $0.operation(id: id) })
+        else { return Status.expired.reply }
 
-    private func status(_ request: Request) async throws -> HTTPResponse {
-        try BrowserSessions(services).checkOrigin(of: request)
-        let claim = services.sealer.open(
-            Claim.self, from: try request.json().require("state", .string), at: request.now)
-        guard let id = claim?.value.id, let prompt = try await database.read({ try $0.prompt(id: id) }) else {
-            return reply("expired")
-        }
-        switch prompt.state {
-        case .waiting:
-            return reply(request.now >= prompt.deadline ? "expired" : prompt.deviceID == nil ? "waiting" : "opened")
+        switch operation.state {
+        case .waiting where request.now >= operation.deadline: return Status.expired.reply
+        case .waiting: return operation.deviceID == nil ? Status.waiting.reply : Status.opened.reply
         case .approved: return try await collect(id, request)
-        case .denied, .wrongNumber: return reply(prompt.state.rawValue)
-        case .cancelled, .deviceRevoked, .collected: return reply("expired")
+        case .denied: return Status.denied.reply
+        case .wrongNumber: return Status.wrongNumber.reply
+        case .cancelled, .deviceRevoked, .collected: return Status.expired.reply
         }
     }
 
     private func collect(_ id: String, _ request: Request) async throws -> HTTPResponse {
         try await database.write { transaction in
-            guard var prompt = try transaction.prompt(id: id), prompt.state == .approved,
-                let proven = prompt.authentication, try transaction.user(stillProvenBy: proven) != nil
-            else { return reply("expired") }
-            prompt.state = .collected
-            try transaction.update(prompt)
-            return reply("approved").adding(
-                try BrowserSessions(services).start(proven, request: request, in: transaction))
+            guard let authentication = try signIns.collect(id: id, in: transaction) else { return Status.expired.reply }
+            return Status.approved.reply.adding(try cookie.start(authentication, request: request, in: transaction))
         }
-    }
-
-    private func reply(_ status: String) -> HTTPResponse { .json(JSON.Object(["status": status])) }
-}
-
-extension Transaction {
-    @discardableResult
-    func queuePush(for prompt: Prompt, to phones: [Phone], userID: String) throws -> Int {
-        try queue(
-            PushMessage(type: prompt.kind.rawValue, id: prompt.id), for: phones, userID: userID, at: prompt.createdAt,
-            until: prompt.deadline)
     }
 }

@@ -1,3 +1,9 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+import LatchkeyIdentity
+import LatchkeySupport
+import LatchkeyVerify
+
 /// The `serverData` of a UAF request that went to a phone: its challenge, and all that it was given for.
 struct PhoneTicket: Sealable {
     static let purpose = "phone ticket"
@@ -10,7 +16,10 @@ struct PhoneTicket: Sealable {
     private let holder: String
 
     init(_ challenge: UAFChallenge, subject: String, userID: String, for call: PhoneCall) {
-        (self.challenge, self.subject, self.userID, holder) = (challenge, subject, userID, Self.holder(of: call))
+        self.challenge = challenge
+        self.subject = subject
+        self.userID = userID
+        holder = Self.holder(of: call)
     }
 
     init(json: JSON.Object) throws {
@@ -26,11 +35,11 @@ struct PhoneTicket: Sealable {
     }
 
     /// The call's UAF response, and the ticket in it, which must have been given to this caller for this subject.
-    static func presented(in call: PhoneCall, subject: String, services: Services) throws -> (
+    static func presented(in call: PhoneCall, subject: String, sealer: Sealer) throws -> (
         response: UAFResponse, ticket: PhoneTicket, unspent: Proof
     ) {
         let response = try UAFResponse(parsing: call.parameters.require("uaf_response", .string))
-        guard let sealed = services.sealer.open(Self.self, from: response.serverData ?? "", at: call.now),
+        guard let sealed = sealer.open(Self.self, from: response.serverData ?? "", at: call.now),
             sealed.value.subject == subject, sealed.value.holder == holder(of: call)
         else { throw UAFRefusal.staleChallenge }
         return (response, sealed.value, Proof(singleUse: sealed.singleUse, ifReplayed: UAFRefusal.staleChallenge))

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeySupport
+
 /// One build of a client's iOS app.
 struct IOSBuild: Sendable {
     let teamID: String

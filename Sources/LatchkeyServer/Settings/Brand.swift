@@ -1,3 +1,13 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeySupport
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// How the pages look.
 struct Brand: Sendable {
     struct Logo: Sendable {

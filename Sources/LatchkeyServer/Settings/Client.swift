@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+import LatchkeySupport
+
 /// One app or service. Its redirect rules, association files and WebAuthn origins all come from here.
 ///
 /// It is a class only because every request carries it, and a copy would cost more.
@@ -25,7 +29,7 @@ final class Client: Sendable {
     let webOrigins: [String]
     let iosBuilds: [IOSBuild]
     let androidBuilds: [AndroidBuild]
-    let devicePolicy: DevicePolicy
+    let attestationPolicy: AttestationPolicy
     let uaf: ClientUAFSettings
 
     private let hasUnusedSecret: Bool
@@ -52,8 +56,8 @@ final class Client: Sendable {
         postLogoutRedirectURIs = try reader.parsedList("post_logout_redirect_uris") {
             try RedirectURI($0, isNative: !isConfidential)
         }
-        scopes = try reader.parsedList("scopes", Permissions.checkedAPIScope)
-        resources = try reader.parsedList("resources", Permissions.checkedResource)
+        scopes = try reader.parsedList("scopes", Self.checkedAPIScope)
+        resources = try reader.parsedList("resources", Self.checkedResource)
         idTokenAlgorithm =
             try reader.choice("id_token_signed_response_alg", of: ["ES256", "RS256"]) == "RS256" ? .rs256 : .es256
         receivesExternalID = try reader.optional("external_id_claim", .bool) ?? false
@@ -61,8 +65,8 @@ final class Client: Sendable {
         webOrigins = try reader.parsedList("web_origins", Site.secureOrigin).compactMap(\.origin)
         iosBuilds = try reader.sections("ios", IOSBuild.init(reader:))
         androidBuilds = try reader.sections("android", AndroidBuild.init(reader:))
-        devicePolicy = try reader.section("attestation_policy", DevicePolicy.init(reader:))
-        uaf = try ClientUAFSettings(reader: reader)
+        attestationPolicy = try reader.section("attestation_policy", AttestationPolicy.init(reader:))
+        uaf = try reader.section("uaf", ClientUAFSettings.init(reader:))
         try checkAgreement(reader)
     }
 
@@ -109,7 +113,8 @@ final class Client: Sendable {
             throw reader.error(
                 "type", "must be confidential for a client with keys, introspect_all, or a grant type for back ends")
         }
-        let needsVerdict = devicePolicy.android.requiresStrongIntegrity || devicePolicy.android.requiresPlayLicense
+        let needsVerdict =
+            attestationPolicy.android.requiresStrongIntegrity || attestationPolicy.android.requiresPlayLicense
         if needsVerdict, androidBuilds.contains(where: { $0.playIntegrity?.isRequired != true }) {
             throw reader.error("attestation_policy", "has a rule that needs a required play_integrity in each android")
         }
@@ -117,14 +122,4 @@ final class Client: Sendable {
             throw reader.error("web_origins", "would let another party's site use your passkeys; it needs first_party")
         }
     }
-}
-
-enum GrantType: String, Sendable, CaseIterable {
-    case authorizationCode = "authorization_code"
-    case refreshToken = "refresh_token"
-    case clientCredentials = "client_credentials"
-    case deviceCode = "urn:ietf:params:oauth:grant-type:device_code"
-    case ciba = "urn:openid:params:grant-type:ciba"
-
-    var needsConfidentialClient: Bool { self == .clientCredentials || self == .ciba }
 }

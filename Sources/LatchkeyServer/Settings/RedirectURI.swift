@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// A registered redirect URI, under the rules of RFC 8252.
 struct RedirectURI: Sendable {
     enum Kind {

@@ -1,3 +1,14 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyIdentity
+import LatchkeySupport
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 /// Everything that the operator decides.
 package struct Settings: Sendable {
     package let site: Site
@@ -18,7 +29,7 @@ package struct Settings: Sendable {
     let trustedIssuers: [TrustedIssuer]
     /// The RP IDs and AppIDs whose credentials the operator has agreed to give up.
     let abandonedIdentifiers: [String]
-    let clients: [Client]
+    let clients: ClientRegistry
 
     /// `variables` are the environment, with the flags laid over it.
     package init(file: String?, variables: [String: String]) throws {
@@ -47,9 +58,9 @@ package struct Settings: Sendable {
         languages = try Languages(reader: reader)
         lifetimes = try reader.section("lifetimes", Lifetimes.init(reader:))
         webAuthn = try reader.section("webauthn", WebAuthnSettings.init(reader:))
-        uaf = try UAFSettings(reader: reader)
+        uaf = try reader.section("uaf", UAFSettings.init(reader:))
         attestation = try AttestationSettings(reader: reader)
-        phone = try PhoneSettings(reader: reader)
+        phone = try reader.section("phone", PhoneSettings.init(reader:))
         operations = try OperationsSettings(reader: reader)
         trustedProxies = try reader.parsedList("trusted_proxies", AddressRange.init)
         refusesWebViews = try reader.optional("refuse_web_views", .bool) ?? false
@@ -58,12 +69,11 @@ package struct Settings: Sendable {
         abandonedIdentifiers = try reader.parsedList("abandon_credentials_of") { $0 }
         let listed = try reader.sections("clients", Client.init(reader:))
         let builtIn = site.isLoopback ? try Client.builtIn() : []
-        clients = listed + builtIn.filter { client in !listed.contains { $0.id == client.id } }
-
-        guard Set(clients.map(\.id)).count == clients.count else {
+        clients = ClientRegistry(listed + builtIn.filter { client in !listed.contains { $0.id == client.id } })
+        guard Set(clients.all.map(\.id)).count == clients.all.count else {
             throw reader.error("clients", "has one client_id twice; give each client its own")
         }
-        let issuers = trustedIssuers.map(\.issuer) + [site.issuer]
+        let issuers = trustedIssuers.map(\.trust.issuer) + [site.issuer]
         guard Set(issuers).count == issuers.count else {
             throw reader.error("trusted_issuers", "names an issuer twice, or this server itself; remove it")
         }
@@ -71,13 +81,11 @@ package struct Settings: Sendable {
 
     var limitsRates: Bool { operations.limitsRates }
 
-    func client(id: String) -> Client? {
-        clients.first { $0.id.isSameBytes(as: id) }
-    }
+    var offersPhoneSignIn: Bool { phone.allowsSignIn && clients.hasPhoneApp }
 
     /// What works, but the operator should know of.
     var warnings: [String] {
-        clients.flatMap { $0.warnings(onLoopback: site.isLoopback) }
+        clients.all.flatMap { $0.warnings(onLoopback: site.isLoopback) }
     }
 
     private static func object(inFile path: String) throws -> JSON.Object {

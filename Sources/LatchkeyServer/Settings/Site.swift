@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeySupport
+
 /// The names and the address under which the server is found.
 package struct Site: Sendable {
     private static let defaultPort: UInt16 = 8470

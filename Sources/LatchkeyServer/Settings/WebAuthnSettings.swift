@@ -1,3 +1,14 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeySupport
+import LatchkeyVerify
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
 struct WebAuthnSettings: Sendable {
     let userVerification: Requirement
     let residentKey: Requirement

@@ -1,3 +1,6 @@
+import LatchkeyCore
+import LatchkeyCrypto
+
 #if canImport(Glibc)
     import Glibc
 #else

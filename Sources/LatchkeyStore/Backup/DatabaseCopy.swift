@@ -19,12 +19,12 @@ extension Transaction {
         guard version > 0 else { throw StoreError(.damaged, "the database is empty: no server has run on it") }
         try migrate(steps: Array(Migrations.steps.prefix(version)))
         let tables = try Catalog.tables(version: version)
-        for table in tables.reversed() { try post("DELETE FROM \(table.sql)") }
+        for table in tables.reversed() { try enqueue("DELETE FROM \(table.sql)") }
         // The audit trail comes before the webhooks' subscriptions, so copying it queues nothing.
         let counts = try source.visitRows(of: tables, step: "Copying", progress: progress) { table, row in
             observe(table, row)
             let values = row.values.map(SQL.init(value:)).joined(by: ", ")
-            try post("INSERT INTO \(table.sql) (\(table.columnList)) VALUES (\(values))")
+            try enqueue("INSERT INTO \(table.sql) (\(table.columnList)) VALUES (\(values))")
         }
         for table in tables {
             guard try count(table.sql) == counts[table.name] else {
@@ -47,7 +47,8 @@ extension Transaction {
         throws -> RowCounts
     {
         let total = try tables.map { try count($0.sql) }.reduce(0, +)
-        var (counts, done) = (RowCounts(), Int64(0))
+        var counts = RowCounts()
+        var done = Int64(0)
         for table in tables {
             let before = done
             // A backup's MAC follows the order of its rows, which must not be left to a version of SQLite.

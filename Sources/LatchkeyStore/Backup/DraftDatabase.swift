@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 #if canImport(Glibc)
     import Glibc
 #else

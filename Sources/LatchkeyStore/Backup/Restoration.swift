@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 #if canImport(Glibc)
     import Glibc
 #else
@@ -70,7 +74,8 @@ package struct Restoration: Sendable {
         ])
         try target.insert(
             AuditRecord(
-                time: now, event: "database.restored", userID: nil, clientID: nil, address: nil, details: details))
+                time: now, event: AuditEvent.databaseRestored.rawValue, userID: nil, clientID: nil, address: nil,
+                details: details))
         let rows = try tables.reduce(into: RowCounts()) { $0[$1.name] = try target.count($1.sql) }
         return Outcome(takenAt: takenAt, rows: rows)
     }

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// A MAC of any number of rows. It is chained over blocks of them, so that it needs little memory.
 struct RowsMAC {
     private let key: [UInt8]

@@ -1,4 +1,5 @@
 import CPostgres
+import LatchkeyCoding
 
 #if canImport(Glibc)
     import Glibc
@@ -53,7 +54,8 @@ package struct PostgresAddress: Sendable {
     func connect() -> OpaquePointer? {
         var all = Self.defaults.merging(options) { $1 }
         all["client_encoding"] = "UTF8"
-        let (names, values) = (all.keys.map { strdup($0) }, all.values.map { strdup($0) })
+        let names = all.keys.map { strdup($0) }
+        let values = all.values.map { strdup($0) }
         defer { for text in names + values { free(text) } }
         return PQconnectdbParams(names.map { UnsafePointer($0) } + [nil], values.map { UnsafePointer($0) } + [nil], 0)
     }

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// One session, and the state of its transaction. It is used from one queue only.
 final class PostgresConnection: Connection {
     /// The keys of advisory locks: a number of ours, and the schema.
@@ -49,20 +52,23 @@ final class PostgresConnection: Connection {
     /// It travels with the first statement whose answer is needed. Without an isolation level, each round trip is a
     /// transaction of its own.
     func begin(_ isolation: SQL?) throws {
-        (fault, hasAnswered, hasBegun, hasUnansweredStatements) = (nil, false, isolation != nil, false)
+        fault = nil
+        hasAnswered = false
+        hasBegun = isolation != nil
+        hasUnansweredStatements = false
         pipeline.patience = PostgresPipeline.usualPatience
         guard let isolation else { return }
         // A whole write may travel at once. Sent into a dead connection, nobody could tell whether it was committed.
         try noteFault { () throws(PostgresFault) in try pipeline.checkOpen() }
-        try post("BEGIN ISOLATION LEVEL \(isolation)")
+        try enqueue("BEGIN ISOLATION LEVEL \(isolation)")
     }
 
     func liftTimeLimits() throws {
         pipeline.patience = nil
         for limit: SQL in ["statement_timeout", "lock_timeout", "idle_in_transaction_session_timeout"] {
-            try post("SET LOCAL \(limit) = 0")
+            try enqueue("SET LOCAL \(limit) = 0")
         }
-        try post("SET LOCAL enable_seqscan = on")
+        try enqueue("SET LOCAL enable_seqscan = on")
     }
 
     func query(_ sql: SQL) throws -> [Row] { try ask(sql).rows }
@@ -70,7 +76,7 @@ final class PostgresConnection: Connection {
     @discardableResult
     func execute(_ sql: SQL) throws -> Int { try ask(sql).changeCount }
 
-    func post(_ sql: SQL) throws { try post(sql, refusal: nil) }
+    func enqueue(_ sql: SQL) throws { try enqueue(sql, refusal: nil) }
 
     /// The server makes the check, so that the commit can travel with it.
     func require(_ demand: Demand, orThrow refusal: any Error) throws {
@@ -81,17 +87,17 @@ final class PostgresConnection: Connection {
             case .row(let sql): "SELECT refuse() WHERE NOT EXISTS (\(sql))"
             case .noRow(let sql): "SELECT refuse() WHERE EXISTS (\(sql))"
             }
-        try post(check, refusal: refusal)
+        try enqueue(check, refusal: refusal)
     }
 
     func scan(_ sql: SQL, _ visit: (Row) throws -> Void) throws {
-        try post("DECLARE scanned NO SCROLL CURSOR FOR \(sql)")
+        try enqueue("DECLARE scanned NO SCROLL CURSOR FOR \(sql)")
         // A prepared FETCH keeps the columns of the first cursor that it met, so each query gets one of its own.
         let fetch: SQL = "FETCH 1000 FROM scanned /* \(SQL(trusted: sql.text.bytes.sha256.hex)) */"
         while case let rows = try query(fetch), !rows.isEmpty {
             for row in rows { try visit(row) }
         }
-        try post("CLOSE scanned")
+        try enqueue("CLOSE scanned")
     }
 
     func commit() throws {
@@ -103,18 +109,18 @@ final class PostgresConnection: Connection {
         }
     }
 
-    /// Hears the answers to what was only posted, and throws the transaction's fault, if it has one.
-    func settle() throws {
+    /// Hears the answers to what was only queued, and throws the transaction's fault, if it has one.
+    func flush() throws {
         try noteFault { () throws(PostgresFault) in if hasUnansweredStatements { _ = try exchange() } }
     }
 
-    /// Ends a settled transaction without waiting to hear of it. False when the connection is of no more use.
+    /// Ends a flushed transaction without waiting to hear of it. False when the connection is of no more use.
     func abandon() -> Bool {
         guard fault?.endsConnection != true else { return false }
         return !hasBegun || ((try? pipeline.add("ROLLBACK")) != nil && (try? pipeline.dispatch()) != nil)
     }
 
-    private func post(_ sql: SQL, refusal: (any Error)?) throws {
+    private func enqueue(_ sql: SQL, refusal: (any Error)?) throws {
         try noteFault { () throws(PostgresFault) in
             try pipeline.add(sql, refusal: refusal)
             hasUnansweredStatements = true

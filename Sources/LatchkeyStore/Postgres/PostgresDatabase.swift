@@ -69,12 +69,12 @@ package final class PostgresDatabase: Database {
                         isCommitting = true
                         try connection.commit()
                     } else {
-                        try connection.settle()
+                        try connection.flush()
                         if !connection.abandon() { slot.connection = nil }
                     }
                 } catch {
-                    // A posted statement may have failed before the closure threw, and then that is the cause.
-                    try? connection.settle()
+                    // A queued statement may have failed before the closure threw, and then that is the cause.
+                    try? connection.flush()
                     let fault = connection.fault
                     if !connection.abandon() { slot.connection = nil }
                     // A connection that broke while COMMIT was on its way may have committed, so that is never run again.
@@ -114,13 +114,13 @@ package final class PostgresDatabase: Database {
             if mode.isLong { try connection.liftTimeLimits() }
         case .write:
             try connection.begin("SERIALIZABLE")
-            try connection.post(tries > sharedTries ? excludeWriters : "LOCK TABLE properties IN ROW EXCLUSIVE MODE")
+            try connection.enqueue(tries > sharedTries ? excludeWriters : "LOCK TABLE properties IN ROW EXCLUSIVE MODE")
         case .writeAlone:
             try connection.begin("READ COMMITTED")
             try connection.liftTimeLimits()
-            try connection.post("SELECT pg_advisory_xact_lock(\(PostgresConnection.Lock.schema))")
-            try connection.post(Migrations.propertiesTable)
-            try connection.post(excludeWriters)
+            try connection.enqueue("SELECT pg_advisory_xact_lock(\(PostgresConnection.Lock.schema))")
+            try connection.enqueue(Migrations.propertiesTable)
+            try connection.enqueue(excludeWriters)
         }
     }
 }

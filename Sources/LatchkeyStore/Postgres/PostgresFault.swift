@@ -1,4 +1,5 @@
 import CPostgres
+import LatchkeyCoding
 
 /// Something that ended a transaction, and what may be done about it.
 struct PostgresFault: Error {

@@ -97,7 +97,8 @@ final class PostgresPipeline {
         try dispatch()
         roundTripCount += 1
         defer { expected = [] }
-        var (last, fault) = (PostgresResult(), PostgresFault?.none)
+        var last = PostgresResult()
+        var fault = PostgresFault?.none
         for step in expected {
             guard let result = try nextResult() else { throw PostgresFault(.disconnected, handle: handle) }
             defer { PQclear(result) }

@@ -1,4 +1,11 @@
 import Dispatch
+import LatchkeyCoding
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
 
 /// Lends connections in order of asking. Each has a thread of its own, since libpq's calls block.
 final class PostgresPool: Sendable {

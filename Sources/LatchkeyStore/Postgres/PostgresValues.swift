@@ -1,4 +1,5 @@
 import CPostgres
+import LatchkeyCoding
 
 /// The numbers by which PostgreSQL knows its built-in types.
 private enum TypeID {
@@ -68,7 +69,8 @@ enum PostgresText {
 
     static func unescape(_ stored: UnsafeRawBufferPointer) -> String {
         guard stored.contains(1) else { return String(decoding: stored, as: UTF8.self) }
-        var (rest, bytes) = (stored[...], [UInt8]())
+        var rest = stored[...]
+        var bytes = [UInt8]()
         while let byte = rest.popFirst() { bytes.append(byte == 1 ? (rest.popFirst() ?? 2) &- 1 : byte) }
         return String(decoding: bytes, as: UTF8.self)
     }

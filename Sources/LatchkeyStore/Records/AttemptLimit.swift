@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// How often one party may try something. The count is durable, and shared by all nodes.
 package struct AttemptLimit: Sendable {
     let id: [UInt8]
@@ -30,7 +33,7 @@ extension Transaction {
     }
 
     private func add(_ count: Int64, to limit: AttemptLimit, at now: Int64) throws {
-        try post("DELETE FROM attempts WHERE id = \(limit.id) AND expires_at <= \(now)")
+        try enqueue("DELETE FROM attempts WHERE id = \(limit.id) AND expires_at <= \(now)")
         try run(
             """
             INSERT INTO attempts (id, total, expires_at) VALUES (\(limit.id), \(count), \(now + limit.window))

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// One security event. It holds no secret.
 package struct AuditRecord: Sendable {
     /// Given by the database.
@@ -31,7 +33,7 @@ extension AuditRecord: Record {
 
 extension Transaction {
     package func insert(_ record: AuditRecord) throws {
-        try post(
+        try enqueue(
             """
             INSERT INTO audit (occurred_at, event, user_id, client_id, address, details)
             VALUES (\(record.time), \(record.event), \(record.userID), \(record.clientID), \(record.address), \(record.details))

@@ -1,5 +1,7 @@
+import LatchkeyCoding
+
 /// That a user proved who they are. Every way of signing in ends in one of these.
-package struct Authentication: Sendable, Equatable, JSONRepresentable {
+package struct Authentication: Sendable, Equatable, JSONRepresentable, JSONColumn {
     /// The `acr` values, weakest first.
     package enum Strength: String, Sendable, CaseIterable, Comparable {
         /// Approved on another device, which a phishing page could have relayed.
@@ -13,16 +15,25 @@ package struct Authentication: Sendable, Equatable, JSONRepresentable {
         }
     }
 
+    /// The `amr` values (RFC 8176).
+    package enum Method: String, Sendable {
+        case proofOfPossession = "pop"
+        case userPresence = "user"
+        case hardwareKey = "hwk"
+        case softwareKey = "swk"
+        /// The key verified its user, by a PIN or biometrics.
+        case multipleFactors = "mfa"
+    }
+
     package let userID: String
     package let credentialID: String
-    /// The `amr` values.
-    package var methods: [String]
+    package var methods: [Method]
     package var strength: Strength
     package let time: Int64
     /// The device that holds the credential, or on which it was used, where that is proven.
     package var deviceID: String?
 
-    package init(userID: String, credentialID: String, methods: [String], strength: Strength, time: Int64) {
+    package init(userID: String, credentialID: String, methods: [Method], strength: Strength, time: Int64) {
         self.userID = userID
         self.credentialID = credentialID
         self.methods = methods
@@ -34,27 +45,22 @@ package struct Authentication: Sendable, Equatable, JSONRepresentable {
         guard let strength = Strength(rawValue: try json.require("acr", .string)) else {
             throw StoreError(.damaged, "a sign-in has an unknown strength")
         }
+        let methods = try json.require("amr", .list(of: .string)).compactMap(Method.init(rawValue:))
         try self.init(
             userID: json.require("sub", .string), credentialID: json.require("credential", .string),
-            methods: json.require("amr", .list(of: .string)), strength: strength, time: json.require("time", .integer))
+            methods: methods, strength: strength, time: json.require("time", .integer))
         deviceID = try json.optional("device", .string)
     }
 
-    package var json: JSON {
+    package var json: JSON { object.json }
+
+    var object: JSON.Object {
         JSON.Object([
-            "sub": userID, "credential": credentialID, "amr": methods, "acr": strength.rawValue, "time": time,
+            "sub": userID, "credential": credentialID, "amr": methods.map(\.rawValue), "acr": strength.rawValue,
+            "time": time,
             "device": deviceID,
-        ]).json
+        ])
     }
-}
-
-extension Authentication: SQLRepresentable {
-    init?(sqlValue: SQLValue) {
-        guard let object = JSON.Object(sqlValue: sqlValue) else { return nil }
-        try? self.init(json: object)
-    }
-
-    var sqlValue: SQLValue { .text(jsonText) }
 }
 
 extension Transaction {

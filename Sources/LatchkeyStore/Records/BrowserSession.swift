@@ -33,6 +33,12 @@ extension Transaction {
         try first("SELECT * FROM sessions WHERE id = \(id) AND expires_at > \(now)")
     }
 
+    package func sessions(userID: String, at now: Int64) throws -> [BrowserSession] {
+        try all(
+            "SELECT * FROM sessions WHERE user_id = \(userID) AND expires_at > \(now) ORDER BY expires_at DESC LIMIT 500"
+        )
+    }
+
     package func deleteSession(id: String) throws {
         try run("DELETE FROM sessions WHERE id = \(id)")
     }
@@ -44,7 +50,7 @@ extension Transaction {
     }
 
     /// Records that the sign-in is in this device's browser, which several apps may share. False when it has ended.
-    package func tie(sessionID: String, toDevice deviceID: String) throws -> Bool {
+    package func link(sessionID: String, toDevice deviceID: String) throws -> Bool {
         guard try exists("SELECT id FROM sessions WHERE id = \(sessionID)") else { return false }
         try run(
             """

@@ -1,64 +1,86 @@
 /// A key with which a user proves who they are.
 package struct Credential: Sendable, Equatable {
-    package enum Kind: String, Sendable {
+    package enum Kind: String, Sendable, CaseIterable, EnumColumn {
         case webauthn, uaf
     }
 
     /// For WebAuthn, the credential ID in base64url. Other kinds include a dot, so that the two cannot collide.
     package let id: String
     package let userID: String
-    package let kind: Kind
     package var name: String
     package let publicKey: [UInt8]
     package var signCount: Int64 = 0
     /// Whether the key can be copied to the user's other devices.
     package var isSynced = false
-    /// What only this kind of credential has.
-    package var details = JSON.Object()
+    package let details: CredentialDetails
     /// The device that the key cannot leave. Revoking the device removes the credential.
     package var deviceID: String?
-    /// The client and the app instance that enrolled the key, for a kind that works only with them.
-    package var clientID: String?
-    package var instanceID: String?
     package let createdAt: Int64
     package var lastUsedAt: Int64?
 
-    package init(id: String, userID: String, kind: Kind, name: String, publicKey: [UInt8], createdAt: Int64) {
+    package init(
+        id: String, userID: String, name: String, publicKey: [UInt8], details: CredentialDetails, createdAt: Int64
+    ) {
         self.id = id
         self.userID = userID
-        self.kind = kind
         self.name = name
         self.publicKey = publicKey
+        self.details = details
         self.createdAt = createdAt
+    }
+
+    package var kind: Kind {
+        switch details {
+        case .passkey: .webauthn
+        case .uaf: .uaf
+        }
+    }
+
+    /// The only app that can use it, for a kind that has one.
+    package var binding: SenderBinding? {
+        switch details {
+        case .passkey: nil
+        case .uaf(let key): key.binding
+        }
     }
 }
 
 extension Credential: Record {
     init(row: Row) throws {
-        guard let kind = Kind(rawValue: try row["kind"]) else {
-            throw StoreError(.damaged, "a credential is of an unknown kind")
-        }
         try self.init(
-            id: row["id"], userID: row["user_id"], kind: kind, name: row["name"], publicKey: row["public_key"],
-            createdAt: row["created_at"])
+            id: row["id"], userID: row["user_id"], name: row["name"], publicKey: row["public_key"],
+            details: Self.details(in: row), createdAt: row["created_at"])
         signCount = try row["sign_count"]
         isSynced = try row["synced"]
-        details = try row["details"]
         deviceID = try row["device_id"]
-        clientID = try row["client_id"]
-        instanceID = try row["instance_id"]
         lastUsedAt = try row["last_used_at"]
+    }
+
+    private static func details(in row: Row) throws -> CredentialDetails {
+        switch try row["kind"] as Kind {
+        case .webauthn:
+            return .passkey(try row["details"])
+        case .uaf:
+            let binding = try SenderBinding(clientID: row["client_id"], instanceID: row["instance_id"])
+            // Not the reader's own error, which would blame the caller.
+            guard let key = try? UAFKeyDetails(json: row["details"], binding: binding) else {
+                throw StoreError(.damaged, "the details of a UAF key cannot be read")
+            }
+            return .uaf(key)
+        }
     }
 }
 
 /// A credential, with what a sign-in needs to know of its user.
 package struct OwnedCredential: Sendable, Record {
     package let credential: Credential
-    package let usernameKey: String
+    package let usernameKey: UsernameKey
     package let isUserDisabled: Bool
 
     init(row: Row) throws {
-        (credential, usernameKey, isUserDisabled) = try (Credential(row: row), row["username_key"], row["disabled"])
+        credential = try Credential(row: row)
+        usernameKey = try row["username_key"]
+        isUserDisabled = try row["disabled"]
     }
 }
 
@@ -69,9 +91,10 @@ extension Transaction {
             """
             INSERT INTO credentials (id, user_id, kind, name, public_key, sign_count, synced, details, created_at,
                 device_id, client_id, instance_id)
-            VALUES (\(credential.id), \(credential.userID), \(credential.kind.rawValue), \(credential.name),
-                \(credential.publicKey), \(credential.signCount), \(credential.isSynced), \(credential.details),
-                \(credential.createdAt), \(credential.deviceID), \(credential.clientID), \(credential.instanceID))
+            VALUES (\(credential.id), \(credential.userID), \(credential.kind), \(credential.name),
+                \(credential.publicKey), \(credential.signCount), \(credential.isSynced), \(credential.details.object),
+                \(credential.createdAt), \(credential.deviceID), \(credential.binding?.clientID),
+                \(credential.binding?.instanceID))
             ON CONFLICT DO NOTHING
             """)
     }
@@ -85,7 +108,7 @@ extension Transaction {
     }
 
     package func hasCredentials(of kind: Credential.Kind) throws -> Bool {
-        try exists("SELECT id FROM credentials WHERE kind = \(kind.rawValue) LIMIT 1")
+        try exists("SELECT id FROM credentials WHERE kind = \(kind) LIMIT 1")
     }
 
     package func credentialWithOwner(id: String) throws -> OwnedCredential? {
@@ -116,5 +139,10 @@ extension Transaction {
     /// The grants and browser sign-ins that the credential began end with it.
     package func deleteCredential(id: String, userID: String) throws -> Bool {
         try run("DELETE FROM credentials WHERE id = \(id) AND user_id = \(userID)")
+    }
+
+    /// Removes a device's credentials, as `deleteCredential` does: one user's, or with nil everyone's.
+    package func deleteCredentials(deviceID: String, userID: String?) throws {
+        try run("DELETE FROM credentials WHERE \(SQL.rows(on: deviceID, of: userID))")
     }
 }

@@ -1,4 +1,9 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// An installed app's view of a phone or computer. It is known by a key that it proves, never by what it reports.
+///
+/// It lies in three tables, and is always loaded whole.
 package struct Device: Sendable, Equatable {
     package let id: String
     /// The JWK thumbprint of that key: an attested instance's hardware key, or a device key.
@@ -12,6 +17,10 @@ package struct Device: Sendable, Equatable {
     package var lastSeenAt: Int64
     /// When it was revoked for everyone, which is for good.
     package private(set) var revokedAt: Int64?
+    /// Nil unless its platform has attested the app.
+    package var attestation: Attestation?
+    /// Nil until it has enrolled through the phone protocol.
+    package var phone: Phone?
 
     package init(
         id: String = Random.bytes(16).hex, keyThumbprint: String, platform: String, name: String, createdAt: Int64
@@ -23,6 +32,8 @@ package struct Device: Sendable, Equatable {
         self.createdAt = createdAt
         lastSeenAt = createdAt
     }
+
+    package var isRevoked: Bool { revokedAt != nil }
 }
 
 extension Device: Record {
@@ -33,19 +44,36 @@ extension Device: Record {
         reportedID = try row["reported_id"]
         lastSeenAt = try row["last_seen_at"]
         revokedAt = try row["revoked_at"]
+        attestation = try Attestation(joinedIn: row)
+        phone = try Phone(joinedIn: row)
+    }
+
+    /// `condition` is what follows WHERE.
+    static func select(where condition: SQL) -> SQL {
+        """
+        SELECT devices.*, instances.id AS instance_id, instances.client_id AS instance_client_id, tag, public_key,
+            app_id, level, counter, details, phones.key_thumbprint AS phone_key, phones.client_id AS phone_client_id,
+            phones.instance_id AS phone_instance_id, push_service, encrypted_push
+        FROM devices LEFT JOIN instances ON instances.device_id = devices.id
+            LEFT JOIN phones ON phones.device_id = devices.id
+        WHERE \(condition)
+        """
     }
 }
 
 extension Transaction {
-    /// False when another device has the key.
+    /// Stores a new device with its attestation. False when another has its key or its tag, and then throw, since a
+    /// part may have been stored.
     package func insert(_ device: Device) throws -> Bool {
-        try run(
+        let isNew = try run(
             """
             INSERT INTO devices (id, key_thumbprint, platform, name, reported_id, created_at, last_seen_at)
             VALUES (\(device.id), \(device.keyThumbprint), \(device.platform), \(device.name), \(device.reportedID),
                 \(device.createdAt), \(device.lastSeenAt))
             ON CONFLICT DO NOTHING
             """)
+        guard isNew, let attestation = device.attestation else { return isNew }
+        return try insert(attestation, deviceID: device.id)
     }
 
     /// Stores the name, the reported ID and when the device was last seen.
@@ -59,15 +87,15 @@ extension Transaction {
     }
 
     package func markSeen(deviceID: String, at now: Int64) throws {
-        try post("UPDATE devices SET last_seen_at = \(now) WHERE id = \(deviceID) AND last_seen_at < \(now)")
+        try enqueue("UPDATE devices SET last_seen_at = \(now) WHERE id = \(deviceID) AND last_seen_at < \(now)")
+    }
+
+    package func markRevoked(deviceID: String, at now: Int64) throws {
+        try run("UPDATE devices SET revoked_at = \(now) WHERE id = \(deviceID) AND revoked_at IS NULL")
     }
 
     package func device(id: String) throws -> Device? {
-        try first("SELECT * FROM devices WHERE id = \(id)")
-    }
-
-    package func device(keyThumbprint: String) throws -> Device? {
-        try first("SELECT * FROM devices WHERE key_thumbprint = \(keyThumbprint)")
+        try first(Device.select(where: "devices.id = \(id)"))
     }
 
     /// False for a device that is revoked or unknown.
@@ -85,8 +113,8 @@ extension Transaction {
     package func devices(userID: String? = nil, after: String = "", limit: Int64 = 1000) throws -> [Device] {
         let owned: SQL =
             userID == nil
-            ? "" : "AND id IN (SELECT device_id FROM device_users WHERE user_id = \(userID) AND active = 1)"
-        return try all("SELECT * FROM devices WHERE id > \(after) \(owned) ORDER BY id LIMIT \(limit)")
+            ? "" : "AND devices.id IN (SELECT device_id FROM device_users WHERE user_id = \(userID) AND active = 1)"
+        return try all(Device.select(where: "devices.id > \(after) \(owned) ORDER BY devices.id LIMIT \(limit)"))
     }
 
     /// Forgets up to `batch` devices that no user has ever had. Returns whether more may remain.

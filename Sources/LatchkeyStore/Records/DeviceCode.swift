@@ -1,20 +1,22 @@
+import LatchkeyCoding
+
 /// A request of the device grant (RFC 8628), waiting for a user on another device.
 package struct DeviceCode: Sendable {
-    package enum State: String, Sendable {
+    package enum State: String, Sendable, EnumColumn {
         case pending, approved, denied, redeemed
     }
 
     /// The hash of the device code.
     package let id: String
     package let userCodeHash: [UInt8]
-    package let request: JSON.Object
+    package let request: DeviceRequest
     package var state = State.pending
     package var authentication: Authentication?
     package var pollInterval: Int64
     package var polledAt: Int64?
     package let expiresAt: Int64
 
-    package init(id: String, userCodeHash: [UInt8], request: JSON.Object, pollInterval: Int64, expiresAt: Int64) {
+    package init(id: String, userCodeHash: [UInt8], request: DeviceRequest, pollInterval: Int64, expiresAt: Int64) {
         self.id = id
         self.userCodeHash = userCodeHash
         self.request = request
@@ -23,12 +25,41 @@ package struct DeviceCode: Sendable {
     }
 }
 
+/// What a device asked for. It is stored, because the user's short code must lead to it.
+package struct DeviceRequest: Sendable {
+    /// Who must collect the tokens.
+    package let binding: SenderBinding
+    package let permissions: Permissions
+    package let maximumAge: Int64?
+    package let startedAt: Int64
+
+    package init(binding: SenderBinding, permissions: Permissions, maximumAge: Int64?, startedAt: Int64) {
+        self.binding = binding
+        self.permissions = permissions
+        self.maximumAge = maximumAge
+        self.startedAt = startedAt
+    }
+}
+
+extension DeviceRequest: JSONColumn {
+    init(json: JSON.Object) throws {
+        try self.init(
+            binding: SenderBinding(json: json), permissions: Permissions(json: json),
+            maximumAge: json.optional("max_age", .integer), startedAt: json.require("started", .integer))
+    }
+
+    var object: JSON.Object {
+        binding.members().merging(JSON.Object(["max_age": maximumAge, "started": startedAt]))
+            .merging(permissions.members)
+    }
+}
+
 extension DeviceCode: Record {
     init(row: Row) throws {
         try self.init(
             id: row["id"], userCodeHash: row["user_code_hash"], request: row["request"],
             pollInterval: row["poll_interval"], expiresAt: row["expires_at"])
-        state = State(rawValue: try row["state"]) ?? .denied
+        state = try row["state"]
         authentication = try row["authentication"]
         polledAt = try row["polled_at"]
     }
@@ -40,7 +71,7 @@ extension Transaction {
         try run(
             """
             INSERT INTO device_codes (id, user_code_hash, request, state, poll_interval, expires_at)
-            VALUES (\(code.id), \(code.userCodeHash), \(code.request), \(code.state.rawValue), \(code.pollInterval),
+            VALUES (\(code.id), \(code.userCodeHash), \(code.request), \(code.state), \(code.pollInterval),
                 \(code.expiresAt))
             ON CONFLICT DO NOTHING
             """)
@@ -59,7 +90,7 @@ extension Transaction {
     package func update(_ code: DeviceCode) throws {
         try run(
             """
-            UPDATE device_codes SET state = \(code.state.rawValue), authentication = \(code.authentication),
+            UPDATE device_codes SET state = \(code.state), authentication = \(code.authentication),
                 poll_interval = \(code.pollInterval), polled_at = \(code.polledAt)
             WHERE id = \(code.id)
             """)

@@ -1,7 +1,7 @@
-// Several accounts may share a device. Each has its own tie to it, which can be cut alone.
+// Several accounts may share a device. Each has its own link to it, which can be cut alone.
 extension Transaction {
     /// Makes the device one of the user's, or does so again. False when the device is revoked or unknown.
-    package func tie(deviceID: String, toUser userID: String, at now: Int64) throws -> Bool {
+    package func link(deviceID: String, toUser userID: String, at now: Int64) throws -> Bool {
         guard try isLive(deviceID: deviceID) else { return false }
         try run(
             """
@@ -13,7 +13,7 @@ extension Transaction {
     }
 
     /// When the device became the user's. Nil if it is not theirs now.
-    package func tiedAt(deviceID: String, userID: String) throws -> Int64? {
+    package func linkedAt(deviceID: String, userID: String) throws -> Int64? {
         try connection.query(
             "SELECT tied_at FROM device_users WHERE device_id = \(deviceID) AND user_id = \(userID) AND active = 1"
         ).first.map { try $0["tied_at"] }
@@ -31,22 +31,16 @@ extension Transaction {
         try exists(authentication.liveDevice(id: deviceID))
     }
 
-    /// Revokes a device for one user, or with nil for everyone, and returns the users who have lost it.
-    ///
-    /// Its credentials and grants end, and with those credentials the sign-ins that they began. When the last user
-    /// revokes it, it is revoked for everyone.
-    @discardableResult
-    package func revokeDevice(id: String, userID: String?, at now: Int64) throws -> [String] {
-        let users = try userIDs(deviceID: id)
-        let losing = users.filter { $0.isSameBytes(as: userID ?? $0) }
-        guard userID == nil || !losing.isEmpty else { return [] }
-        let isForEveryone = losing.count == users.count
-        let rows: SQL = isForEveryone ? "device_id = \(id)" : "device_id = \(id) AND user_id = \(userID)"
-        try run("DELETE FROM grants WHERE \(rows)")
-        try run("DELETE FROM credentials WHERE \(rows)")
-        try run("UPDATE device_users SET active = 0, revoked_at = \(now) WHERE \(rows)")
-        if isForEveryone { try run("UPDATE devices SET revoked_at = \(now) WHERE id = \(id) AND revoked_at IS NULL") }
-        try releasePhone(deviceID: id, from: losing, isForEveryone: isForEveryone)
-        return losing
+    /// Takes the device from one user, or with nil from all of them, and remembers when.
+    package func unlink(deviceID: String, userID: String?, at now: Int64) throws {
+        try run(
+            "UPDATE device_users SET active = 0, revoked_at = \(now) WHERE \(SQL.rows(on: deviceID, of: userID))")
+    }
+}
+
+extension SQL {
+    /// The condition for a device's rows: those of one user, or with nil everyone's.
+    static func rows(on deviceID: String, of userID: String?) -> SQL {
+        userID == nil ? "device_id = \(deviceID)" : "device_id = \(deviceID) AND user_id = \(userID)"
     }
 }

@@ -1,16 +1,14 @@
+import LatchkeyCoding
+
 /// What one sign-in gave to one client. Its tokens work only while this record exists.
 package struct Grant: Sendable, Equatable {
     package let id: String
-    package let clientID: String
-    package let scopes: [String]
-    package let resources: [String]
+    /// Who alone can use the refresh token.
+    package var binding: SenderBinding
+    package let permissions: Permissions
     package let authentication: Authentication
-    /// The DPoP key that the refresh token is bound to.
-    package var keyThumbprint: String?
-    /// The attested app that holds the grant: its device, its instance, and the key that its attestation names.
+    /// The device of the attested app that holds the grant.
     package var deviceID: String?
-    package var instanceID: String?
-    package var instanceKey: String?
     /// The number of the newest refresh token.
     package var refreshSerial: Int64 = 0
     /// The token that bought the newest. It may be presented again until the newest has been used.
@@ -21,13 +19,12 @@ package struct Grant: Sendable, Equatable {
     package var expiresAt: Int64
 
     package init(
-        id: String, clientID: String, scopes: [String], resources: [String], authentication: Authentication,
+        id: String, binding: SenderBinding, permissions: Permissions, authentication: Authentication,
         createdAt: Int64, expiresAt: Int64
     ) {
         self.id = id
-        self.clientID = clientID
-        self.scopes = scopes
-        self.resources = resources
+        self.binding = binding
+        self.permissions = permissions
         self.authentication = authentication
         self.createdAt = createdAt
         self.expiresAt = expiresAt
@@ -36,18 +33,21 @@ package struct Grant: Sendable, Equatable {
     }
 
     package var userID: String { authentication.userID }
+    package var clientID: String { binding.clientID }
 }
 
 extension Grant: Record {
     init(row: Row) throws {
+        var binding = try SenderBinding(
+            clientID: row["client_id"], keyThumbprint: row["key_thumbprint"], instanceID: row["instance_id"])
+        binding.instanceKey = try row["instance_key"]
+        let permissions = try Permissions(
+            scopes: (row["scope"] as String).split(atByte: " "),
+            resources: (row["resources"] as String).split(atByte: " "))
         try self.init(
-            id: row["id"], clientID: row["client_id"], scopes: (row["scope"] as String).split(atByte: " "),
-            resources: (row["resources"] as String).split(atByte: " "), authentication: row["authentication"],
+            id: row["id"], binding: binding, permissions: permissions, authentication: row["authentication"],
             createdAt: row["created_at"], expiresAt: row["expires_at"])
-        keyThumbprint = try row["key_thumbprint"]
         deviceID = try row["device_id"]
-        instanceID = try row["instance_id"]
-        instanceKey = try row["instance_key"]
         refreshSerial = try row["refresh_serial"]
         previousSerial = try row["previous_serial"]
         rotatedAt = try row["rotated_at"]
@@ -57,14 +57,15 @@ extension Grant: Record {
 
 extension Transaction {
     package func insert(_ grant: Grant) throws {
-        try post(
+        try enqueue(
             """
             INSERT INTO grants (id, user_id, credential_id, client_id, scope, resources, authentication, key_thumbprint,
                 refresh_serial, rotated_at, created_at, last_used_at, expires_at, device_id, instance_id, instance_key)
             VALUES (\(grant.id), \(grant.userID), \(grant.authentication.credentialID), \(grant.clientID),
-                \(grant.scopes.joined(separator: " ")), \(grant.resources.joined(separator: " ")), \(grant.authentication),
-                \(grant.keyThumbprint), \(grant.refreshSerial), \(grant.rotatedAt), \(grant.createdAt), \(grant.lastUsedAt),
-                \(grant.expiresAt), \(grant.deviceID), \(grant.instanceID), \(grant.instanceKey))
+                \(grant.permissions.scopeText), \(grant.permissions.resources.joined(separator: " ")),
+                \(grant.authentication), \(grant.binding.keyThumbprint), \(grant.refreshSerial), \(grant.rotatedAt),
+                \(grant.createdAt), \(grant.lastUsedAt), \(grant.expiresAt), \(grant.deviceID),
+                \(grant.binding.instanceID), \(grant.binding.instanceKey))
             """)
     }
 
@@ -79,12 +80,12 @@ extension Transaction {
     }
 
     package func recordRefresh(of grant: Grant) throws {
-        try post(
+        try enqueue(
             """
-            UPDATE grants SET key_thumbprint = \(grant.keyThumbprint), refresh_serial = \(grant.refreshSerial),
+            UPDATE grants SET key_thumbprint = \(grant.binding.keyThumbprint), refresh_serial = \(grant.refreshSerial),
                 previous_serial = \(grant.previousSerial), rotated_at = \(grant.rotatedAt),
                 last_used_at = \(grant.lastUsedAt), expires_at = \(grant.expiresAt), device_id = \(grant.deviceID),
-                instance_id = \(grant.instanceID), instance_key = \(grant.instanceKey)
+                instance_id = \(grant.binding.instanceID), instance_key = \(grant.binding.instanceKey)
             WHERE id = \(grant.id)
             """)
     }
@@ -92,5 +93,10 @@ extension Transaction {
     @discardableResult
     package func deleteGrant(id: String) throws -> Bool {
         try run("DELETE FROM grants WHERE id = \(id)")
+    }
+
+    /// Ends the grants on a device: one user's, or with nil everyone's.
+    package func deleteGrants(deviceID: String, userID: String?) throws {
+        try run("DELETE FROM grants WHERE \(SQL.rows(on: deviceID, of: userID))")
     }
 }

@@ -1,3 +1,7 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+
 /// A push that its service has yet to accept. The address is looked up when it is sent.
 package struct QueuedPush: Sendable {
     package let id: String
@@ -19,15 +23,15 @@ extension QueuedPush: Record {
 extension Transaction {
     /// Queues the message for each of the phones that has a push address, and returns how many those are.
     @discardableResult
-    package func queue(_ message: PushMessage, for phones: [Phone], userID: String, at now: Int64, until end: Int64)
+    package func queue(_ message: PushMessage, for phones: [Device], userID: String, at now: Int64, until end: Int64)
         throws -> Int
     {
-        let reachable = phones.filter { $0.encryptedPush != nil }
+        let reachable = phones.filter { $0.phone?.pushAddress != nil }
         for phone in reachable {
             try run(
                 """
                 INSERT INTO pushes (id, device_id, user_id, type, subject, attempts, due_at, expires_at)
-                VALUES (\(Random.bytes(16).hex), \(phone.deviceID), \(userID), \(message.type), \(message.id), 0,
+                VALUES (\(Random.bytes(16).hex), \(phone.id), \(userID), \(message.type), \(message.id), 0,
                     \(now), \(end))
                 """)
         }
@@ -45,5 +49,9 @@ extension Transaction {
 
     package func delete(_ push: QueuedPush) throws {
         try run("DELETE FROM pushes WHERE id = \(push.id)")
+    }
+
+    package func deletePushes(deviceID: String, userID: String) throws {
+        try run("DELETE FROM pushes WHERE \(SQL.rows(on: deviceID, of: userID))")
     }
 }

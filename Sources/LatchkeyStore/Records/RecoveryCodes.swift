@@ -15,12 +15,9 @@ extension Transaction {
         ).map { try $0["user_id"] }
     }
 
-    /// Removes the user's codes if they were made on this device, with the invitations that such codes have bought.
-    package func voidRecoveryCodes(userID: String, madeOn deviceID: String) throws {
-        guard try run("DELETE FROM recovery_codes WHERE user_id = \(userID) AND device_id = \(deviceID)") else {
-            return
-        }
-        try run("UPDATE invitations SET cancelled = 1 WHERE user_id = \(userID) AND reason = 'recovery' AND used = 0")
+    /// False when none of the user's codes was made on this device.
+    package func deleteRecoveryCodes(userID: String, madeOn deviceID: String) throws -> Bool {
+        try run("DELETE FROM recovery_codes WHERE user_id = \(userID) AND device_id = \(deviceID)")
     }
 
     package func recoveryCodeCount(userID: String) throws -> Int64 {

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// Something that may be accepted once: a challenge, a code, a proof.
 package struct SingleUse: Sendable, Equatable {
     let id: [UInt8]

@@ -2,8 +2,7 @@ package struct User: Sendable, Equatable {
     /// The `sub` of tokens. Its UTF-8 is the WebAuthn user handle.
     package let id: String
     package let username: String
-    /// The username without case or Unicode form, by which users are told apart.
-    package let usernameKey: String
+    package let usernameKey: UsernameKey
     package var displayName: String?
     package var email: String?
     package var externalID: String?
@@ -16,7 +15,7 @@ package struct User: Sendable, Equatable {
     package var isAdmin = false
     package let createdAt: Int64
 
-    package init(id: String, username: String, usernameKey: String, origin: String, createdAt: Int64) {
+    package init(id: String, username: String, usernameKey: UsernameKey, origin: String, createdAt: Int64) {
         self.id = id
         self.username = username
         self.usernameKey = usernameKey
@@ -57,7 +56,7 @@ extension Transaction {
         try first("SELECT * FROM users WHERE id = \(id)")
     }
 
-    package func user(usernameKey: String) throws -> User? {
+    package func user(usernameKey: UsernameKey) throws -> User? {
         try first("SELECT * FROM users WHERE username_key = \(usernameKey)")
     }
 

@@ -18,8 +18,11 @@ package struct UserImport: Sendable {
 extension UserImport: Record {
     init(row: Row) throws {
         try self.init(id: row["id"], expiresAt: row["expires_at"])
-        (isApplied, entries, faults) = try (row["applied"], row["entries"], row["faults"])
-        (users, credentials) = try (row["users"], row["credentials"])
+        isApplied = try row["applied"]
+        entries = try row["entries"]
+        faults = try row["faults"]
+        users = try row["users"]
+        credentials = try row["credentials"]
     }
 }
 
@@ -33,10 +36,13 @@ package struct StagedUser: Sendable, Record {
     init(row: Row) throws {
         var user = try User(
             id: row["id"], username: row["username"], usernameKey: row["username_key"], origin: "import", createdAt: 0)
-        (user.displayName, user.email) = try (row["display_name"], row["email"])
-        (user.externalID, user.isDisabled) = try (row["external_id"], row["disabled"])
+        user.displayName = try row["display_name"]
+        user.email = try row["email"]
+        user.externalID = try row["external_id"]
+        user.isDisabled = try row["disabled"]
         self.user = user
-        (line, credentialCount) = try (row["line"], row["credentials"])
+        line = try row["line"]
+        credentialCount = try row["credentials"]
     }
 }
 
@@ -70,7 +76,7 @@ extension Transaction {
         try run("DELETE FROM imports WHERE id = \(id)")
     }
 
-    package func stagedUser(importID: String, usernameKey: String) throws -> StagedUser? {
+    package func stagedUser(importID: String, usernameKey: UsernameKey) throws -> StagedUser? {
         try first("SELECT * FROM import_users WHERE import_id = \(importID) AND username_key = \(usernameKey)")
     }
 
@@ -105,7 +111,7 @@ extension Transaction {
             """
             INSERT INTO import_credentials (import_id, line, id, user_id, name, public_key, sign_count, synced, details)
             VALUES (\(importID), \(line), \(credential.id), \(credential.userID), \(credential.name),
-                \(credential.publicKey), \(credential.signCount), \(credential.isSynced), \(credential.details))
+                \(credential.publicKey), \(credential.signCount), \(credential.isSynced), \(credential.details.object))
             """)
     }
 

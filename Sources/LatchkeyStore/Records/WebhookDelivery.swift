@@ -15,9 +15,9 @@ extension WebhookDelivery: Record {
 extension Transaction {
     /// From now until `expiresAt`, queues the matching events for a receiver. A pattern is a name, or a prefix and `*`.
     package func subscribe(webhookID: String, to patterns: [String], until expiresAt: Int64) throws {
-        try post("DELETE FROM webhook_subscriptions WHERE webhook_id = \(webhookID)")
+        try enqueue("DELETE FROM webhook_subscriptions WHERE webhook_id = \(webhookID)")
         for prefix in Set(patterns.map { $0.hasSuffix("*") ? String($0.dropLast()) : $0 + "$" }) {
-            try post(
+            try enqueue(
                 """
                 INSERT INTO webhook_subscriptions (id, webhook_id, prefix, expires_at)
                 VALUES (\(webhookID + " " + prefix), \(webhookID), \(prefix), \(expiresAt))
@@ -37,7 +37,7 @@ extension Transaction {
 
     /// Counts the attempt, and keeps every node from making another before `dueAt`.
     package func postpone(_ delivery: WebhookDelivery, until dueAt: Int64) throws {
-        try post(
+        try enqueue(
             """
             UPDATE webhook_deliveries SET attempts = \(delivery.attempts + 1), due_at = \(dueAt)
             WHERE id = \(delivery.id) AND audit_id = \(delivery.record.id)
@@ -45,7 +45,7 @@ extension Transaction {
     }
 
     package func delete(_ delivery: WebhookDelivery) throws {
-        try post("DELETE FROM webhook_deliveries WHERE id = \(delivery.id) AND audit_id = \(delivery.record.id)")
+        try enqueue("DELETE FROM webhook_deliveries WHERE id = \(delivery.id) AND audit_id = \(delivery.record.id)")
     }
 
     package func webhookBacklog(webhookID: String) throws -> Int64 {

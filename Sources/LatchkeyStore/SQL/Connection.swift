@@ -9,12 +9,12 @@ protocol Connection: AnyObject {
     func execute(_ sql: SQL) throws -> Int
 
     /// Runs a statement whose result is not needed. Its failure may be reported by a later call, or by the commit.
-    func post(_ sql: SQL) throws
+    func enqueue(_ sql: SQL) throws
 
-    /// Fails the transaction with `refusal` unless the demand is met. As with `post`, a later call may be what throws.
+    /// Fails the transaction with `refusal` unless the demand is met. As with `enqueue`, a later call may be what throws.
     func require(_ demand: Demand, orThrow refusal: any Error) throws
 
-    func settle() throws
+    func flush() throws
 
     /// For a result too large to hold in memory.
     func scan(_ sql: SQL, _ visit: (Row) throws -> Void) throws

@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// A statement and its values. What is interpolated is always bound, so the natural spelling cannot inject.
 ///
 ///     let query: SQL = "SELECT * FROM users WHERE id = \(id)"

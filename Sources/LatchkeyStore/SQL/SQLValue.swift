@@ -1,3 +1,5 @@
+import LatchkeyCoding
+
 /// The column types that both engines share: TEXT, BIGINT and BYTEA.
 enum SQLValue: Sendable, Equatable {
     case null

@@ -26,19 +26,19 @@ package struct Transaction {
     }
 
     /// For a statement whose result is not needed. On PostgreSQL it costs no round trip of its own.
-    func post(_ sql: SQL) throws {
-        try connection.post(sql)
+    func enqueue(_ sql: SQL) throws {
+        try connection.enqueue(sql)
     }
 
     /// A check that costs PostgreSQL no round trip of its own. There it is a later statement or the commit that throws,
-    /// so what follows must not act outside the database before a query or `settle`.
+    /// so what follows must not act outside the database before a query or `flush`.
     func require(_ demand: Demand, orThrow refusal: any Error) throws {
         try connection.require(demand, orThrow: refusal)
     }
 
-    /// Throws now if anything that was required or posted has failed.
-    package func settle() throws {
-        try connection.settle()
+    /// Throws now if anything that was required or queued has failed.
+    package func flush() throws {
+        try connection.flush()
     }
 
     /// Lifts the time limits for the rest of this transaction.

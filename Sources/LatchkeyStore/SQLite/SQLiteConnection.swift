@@ -1,4 +1,5 @@
 import CSQLite
+import LatchkeyCoding
 
 /// Used from one serial queue only, which is what makes it safe to send there.
 final class SQLiteConnection: Connection, @unchecked Sendable {
@@ -55,7 +56,7 @@ final class SQLiteConnection: Connection, @unchecked Sendable {
         return rows
     }
 
-    func post(_ sql: SQL) throws { try execute(sql) }
+    func enqueue(_ sql: SQL) throws { try execute(sql) }
 
     func require(_ demand: Demand, orThrow refusal: any Error) throws {
         let isMet =
@@ -67,7 +68,7 @@ final class SQLiteConnection: Connection, @unchecked Sendable {
         guard isMet else { throw refusal }
     }
 
-    func settle() {}
+    func flush() {}
 
     func liftTimeLimits() {}
 

@@ -1,5 +1,7 @@
 import CSQLite
 import Dispatch
+import LatchkeyCoding
+import LatchkeyCore
 
 /// The embedded engine: one file in WAL mode, with one writer and a few readers.
 package final class SQLiteDatabase: Database {

@@ -1,4 +1,5 @@
 import Dispatch
+import LatchkeyCoding
 
 /// The one thread that writes. It commits whatever has queued up together, so that many requests share one flush.
 final class SQLiteWriter: Sendable {

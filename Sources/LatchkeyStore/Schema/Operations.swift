@@ -19,7 +19,7 @@ extension Migrations {
             """,
             "CREATE INDEX webhook_deliveries_by_turn ON webhook_deliveries (webhook_id, due_at, id)",
             "CREATE INDEX webhook_deliveries_by_expiry ON webhook_deliveries (expires_at)",
-            "CREATE INDEX audit_of_strangers ON audit (occurred_at) WHERE \(AuditRecord.isOfStranger)",
+            "CREATE INDEX audit_of_strangers ON audit (occurred_at) WHERE \(AuditRecord.isAnonymousFailure)",
         ]
         guard dialect == .postgres else {
             return tables + ["\(trigger) WHEN EXISTS (SELECT 1 FROM webhook_subscriptions) BEGIN \(enqueue) END"]

@@ -27,16 +27,16 @@ extension Transaction {
     }
 
     /// Returns whether more may remain.
-    package func sweepStrangersFailures(before cutoff: Int64, batch: Int64) throws -> Bool {
+    package func sweepAnonymousFailures(before cutoff: Int64, batch: Int64) throws -> Bool {
         try connection.execute(
             """
             DELETE FROM audit WHERE id < (SELECT MAX(id) FROM audit)
-                AND id IN (SELECT id FROM audit WHERE \(AuditRecord.isOfStranger) AND occurred_at < \(cutoff) LIMIT \(batch))
+                AND id IN (SELECT id FROM audit WHERE \(AuditRecord.isAnonymousFailure) AND occurred_at < \(cutoff) LIMIT \(batch))
             """) >= batch
     }
 }
 
 extension AuditRecord {
     /// A failure that names no user, which anyone can cause. An index holds the same condition, word for word.
-    static let isOfStranger: SQL = "user_id IS NULL AND (event LIKE '%failed' OR event LIKE '%refused')"
+    static let isAnonymousFailure: SQL = "user_id IS NULL AND (event LIKE '%failed' OR event LIKE '%refused')"
 }

@@ -1,7 +1,9 @@
-@testable import LatchkeyCommands
 import LatchkeyCoding
 import LatchkeyCore
+import LatchkeyStore
+import LatchkeySupport
 
+@testable import LatchkeyCommands
 @testable import LatchkeyKit
 @testable import LatchkeySecurityKey
 @testable import LatchkeyServer
@@ -94,7 +96,7 @@ extension GrowthCase {
             _ = try XCallbackURL(parsing: $0.asText)
         },
         Self("Combining marks in a username", refused: true, { repeated(marks(1) + "\u{200B}", $0).bytes }) {
-            try hold(!Username.key($0.asText).isEmpty, "the name has a key")
+            try hold(!UsernameKey($0.asText).text.isEmpty, "the name has a key")
         },
     ]
 

@@ -1,5 +1,6 @@
 import LatchkeyCoding
 import LatchkeyCore
+import LatchkeySupport
 
 @testable import LatchkeyKit
 @testable import LatchkeyServer

@@ -1,9 +1,12 @@
 import LatchkeyCoding
 import LatchkeyCore
+import LatchkeyStore
 import TestSupport
 import Testing
 
+@testable import LatchkeyIdentity
 @testable import LatchkeyServer
+@testable import LatchkeySupport
 @testable import LatchkeyVerify
 
 /// Tries the parsers at the figures of docs/limits.md, and one past them.
@@ -22,7 +25,7 @@ import Testing
             ("URI", { try URI("a:" + many("a", $0 - 2)) }),
             ("Certificate chain", { try CertificatePath.read(Array(repeating: root, count: $0)) }),
             ("Text in a certificate", { try String(certificateText: many("a", $0).bytes) }),
-            ("Username", { try Username.checked(many("a", $0)) }),
+            ("Username", { try User.checkedUsername(many("a", $0)) }),
             ("Scopes in a request", { try Permissions.scopes(in: ["scope": many("a ", $0)]) }),
             ("UAF transaction text", { try UAFTransaction(text: many("a", $0)) }),
         ]

@@ -117,7 +117,7 @@ extension Cast {
     /// The seal's very content under every other purpose, so that only the purpose can be what is refused.
     /// Then the same after its time, and the seal with one bit changed.
     func forgeries(of seal: String) throws -> [(name: String, text: String)] {
-        let (sealer, now) = (server.server.services.sealer, server.now)
+        let (sealer, now) = (server.server.assembly.sealer, server.now)
         let opened = Self.purposes.compactMap { purpose in
             AnySeal.$purpose.withValue(purpose) { sealer.open(AnySeal.self, from: seal, at: now) }
                 .map { (purpose: purpose, content: $0.value) }

@@ -69,11 +69,10 @@ import Testing
     @Test(arguments: ["sound", "cross-device", "not verified", "not a passkey"])
     func onlyAVerifiedPasskeyOnThisDeviceWillDo(signIn: String) async throws {
         let (now, cookie) = (server.now, Random.token())
-        let other = Credential(
-            id: "uaf.key", userID: root.id, kind: .uaf, name: "Phone", publicKey: [1], createdAt: now)
+        let other = try Credential.uafKey(of: root.id)
         let proof = Authentication(
             userID: root.id, credentialID: signIn == "not a passkey" ? other.id : root.credentialID,
-            methods: signIn == "not verified" ? ["pop", "user"] : ["pop", "user", "mfa"],
+            methods: signIn == "not verified" ? [.userPresence] : [.userPresence, .multipleFactors],
             strength: signIn == "cross-device" ? .crossDevice : .phishingResistant, time: now)
         try await server.database.write { transaction in
             _ = try transaction.insert(other)
@@ -114,16 +113,15 @@ import Testing
     }
 
     @Test func theRoleIsCheckedAgainInTheTransactionOfAChange() async throws {
-        let api = AdminAPI(server.server.services)
+        let api = server.server.assembly.adminGate
         let route = api.route("POST", "/slow") { [server, root] request in
             _ = await server.admin("PATCH", "/users/" + root.id, JSON.Object(["admin": false]))
-            return try await api.write(for: request) { _ in .noContent }
+            return try await server.database.commit(asOperatorIn: request.context) { _ in .noContent }
         }
         let incoming = IncomingRequest(method: "POST", target: "/", headers: browser.headers, body: [], peerAddress: "")
-        let refusal = await #expect(throws: Refusal.self) {
+        await #expect(throws: StaffError.notAdmin) {
             try await route.handle(Request(incoming, trustedProxies: [], now: server.now))
         }
-        #expect(refusal?.code == "not_admin")
     }
 
     @Test func theTrailNamesTheActingAdmin() async throws {

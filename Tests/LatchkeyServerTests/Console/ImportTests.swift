@@ -96,6 +96,7 @@ import Testing
         #expect(await commit(1).status == 404)
         _ = await server.admin("POST", "/imports")
         let id = String(path.dropFirst("/imports/".count))
-        #expect(try await server.database.read { try $0.stagedUser(importID: id, usernameKey: "ada") } == nil)
+        #expect(
+            try await server.database.read { try $0.stagedUser(importID: id, usernameKey: UsernameKey("ada")) } == nil)
     }
 }

@@ -109,7 +109,7 @@ import Testing
     }
 
     @Test func aFloodOfFailuresWritesOnlySoMuch() async throws {
-        let allowance = Allowance(perSecond: 2, burst: 3)
+        let allowance = NodeRateLimit(perSecond: 2, burst: 3)
         #expect(
             [100, 100, 100, 100, 101, 101, 101, 50].map { allowance.take(at: $0) } == [
                 true, true, true, false, true, true, false, false,

@@ -9,7 +9,8 @@ import Testing
     private func changes(_ members: String) throws -> [String] {
         func rules(_ members: String) throws -> [String] {
             let object = try JSON(parsingRelaxed: "{\(members)}").requireObject("the policy")
-            let policy = try SettingsReader(object, variables: [:], folder: nil).read(with: DevicePolicy.init(reader:))
+            let policy = try SettingsReader(object, variables: [:], folder: nil).read(
+                with: AttestationPolicy.init(reader:))
             return [("ios", policy.apple as Any), ("android", policy.android as Any)].flatMap { platform, rules in
                 Mirror(reflecting: rules).children.map { "\(platform).\($0.label ?? "") \($0.value)" }
             }

@@ -16,8 +16,8 @@ import Testing
             [local.site.issuer, local.site.listenHost, local.site.relyingPartyID] == [
                 "http://localhost:8470", "127.0.0.1", "localhost",
             ])
-        #expect(local.client(id: "latchkey-cli")?.isFirstParty == true && local.warnings.isEmpty)
-        #expect(try settings(#""issuer": "https://id.example.com/""#).client(id: "latchkey-cli") == nil)
+        #expect(local.clients["latchkey-cli"]?.isFirstParty == true && local.warnings.isEmpty)
+        #expect(try settings(#""issuer": "https://id.example.com/""#).clients["latchkey-cli"] == nil)
         #expect(try settings(#""listen": "127.0.0.1:9000""#).site.issuer == "http://localhost:9000")
         #expect(try settings(#""issuer": "http://localhost:9001""#).site.listenPort == 9001)
     }
@@ -31,7 +31,7 @@ import Testing
                 "LATCHKEY_DATA": "here", "LATCHKEY_RATE_LIMIT_ENABLED": "false",
                 "LATCHKEY_CLIENTS": #"[{"client_id": "a"}]"#,
             ])
-        #expect(overridden.dataFolder == "here" && !overridden.limitsRates && overridden.client(id: "a") != nil)
+        #expect(overridden.dataFolder == "here" && !overridden.limitsRates && overridden.clients["a"] != nil)
     }
 
     @Test(arguments: [
@@ -78,8 +78,7 @@ import Testing
 
     @Test func aChangedAppIDStopsTheStartOnceThereAreUAFKeys() async throws {
         let first = try await TestServer()
-        let key = Credential(
-            id: "uaf.1", userID: try await first.addUser(), kind: .uaf, name: "Phone", publicKey: [1], createdAt: 0)
+        let key = try await Credential.uafKey(of: first.addUser())
         try await first.database.write { try $0.insert(key) }
         let error = await #expect(throws: SettingsError.self) {
             try await TestServer(#""issuer": "https://id.example.com:8443""#, sharing: first)

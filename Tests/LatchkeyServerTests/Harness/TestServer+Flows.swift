@@ -1,3 +1,4 @@
+import LatchkeyIdentity
 import LatchkeyTesting
 import Testing
 
@@ -142,5 +143,18 @@ struct ProofKey: Sendable {
         var headers: HTTPHeaders = ["DPoP": try UnsignedJWT(.es256, header: header, claims: claims).signed(by: key)]
         headers["Authorization"] = accessToken.map { "DPoP " + $0 }
         return headers
+    }
+}
+
+extension Credential {
+    /// A UAF key that could never sign, for a test that only needs one to be stored.
+    static func uafKey(of userID: String) throws -> Credential {
+        let details = UAFKeyDetails(
+            name: UAFKeyName(aaid: try #require(AAID("ABCD#0001")), keyID: [1]),
+            binding: SenderBinding(clientID: "app"),
+            model: "Phone", algorithm: 1, attestationType: 1, authenticatorVersion: 1)
+        return Credential(
+            id: details.name.credentialID, userID: userID, name: "Phone", publicKey: [1], details: .uaf(details),
+            createdAt: 0)
     }
 }

@@ -61,7 +61,7 @@ final class TestServer: HTTPTransport {
         return try PostgresDatabase(url: url, connections: 2, schema: "test_" + folder.path.suffix(16))
     }
 
-    var issuer: String { server.services.issuer }
+    var issuer: String { server.assembly.settings.site.issuer }
     var now: Int64 { clock.now.unixSeconds }
     var log: String { logLines.withLock { $0.joined(separator: "\n") } }
 

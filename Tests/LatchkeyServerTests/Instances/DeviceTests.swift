@@ -47,7 +47,7 @@ import Testing
             credential.deviceID = id
             _ = try transaction.deleteCredential(id: credential.id, userID: ada.id)
             _ = try transaction.insert(credential)
-            _ = try transaction.tie(deviceID: id, toUser: ada.id, at: 0)
+            _ = try transaction.link(deviceID: id, toUser: ada.id, at: 0)
         }
         let browser = TestBrowser(server)
         try await browser.signIn(ada)
@@ -122,16 +122,13 @@ import Testing
     @Test func onlyAUsersDeviceLeavesLastingAuditRecords() async throws {
         var app = try await Provider().install()
         let server = app.server
-        let record = AuditRecord(
-            time: server.now, event: AuditEvent.instanceWouldBeRefused.name, userID: nil, clientID: nil, address: nil,
-            details: JSON.Object())
-        await server.server.services.recordFailure(record)
+        await server.server.assembly.failures.record(.instanceWouldBeRefused, context: ActionContext(now: server.now))
         #expect(await server.admin("GET", "/audit")["records"]?.array?.count == 1)
         _ = try await app.signIn(server.enrol())
         try await app.bindNewKey()
         server.clock.advance(seconds: 8 * 86400)
         try await server.server.maintainOnce()
-        let kept = await [server.audit(record.event), server.audit("instance.key_bound")]
+        let kept = await [server.audit(AuditEvent.instanceWouldBeRefused.rawValue), server.audit("instance.key_bound")]
         #expect(kept.map(\.count) == [0, 1])
     }
 

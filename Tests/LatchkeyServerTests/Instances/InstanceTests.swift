@@ -62,7 +62,7 @@ import Testing
         if byUpkeep {
             try await server.server.maintainOnce()
         } else {
-            await server.server.services.trustData.refresh(at: server.now)
+            await server.server.assembly.trustData.refresh(at: server.now)
             #expect(try await app.bindNewKey().verdict == "instance_revoked")
         }
         #expect(try await [app.refresh(tokens), sound.bindNewKey()].map(\.verdict) == ["instance_revoked", "200"])
@@ -128,7 +128,7 @@ import Testing
                 $0["name"] == sample["expect"]?["sameChainAs"]
             }?.object)
         let nonce = try String(decoding: sample.require("challenge", .bytes), as: UTF8.self)
-        let evidence = try WalletRoutes.evidence(
+        let evidence = try WalletEndpoints.evidence(
             in: JSON.Object([
                 "challenge": nonce, "hardware_key_tag": "tag", "key_attestation": sample["keyAttestation"],
             ]))

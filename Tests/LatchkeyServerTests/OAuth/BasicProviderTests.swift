@@ -83,7 +83,7 @@ import Testing
 
     @Test(arguments: [
         ("profile", "sub name preferred_username"), ("email", "sub email"), ("address", "sub"), ("phone", "sub"),
-        ("profile email address phone", "sub email name preferred_username"),
+        ("profile email address phone", "sub name preferred_username email"),
     ])
     func scopes(scope: String, claims: String) async throws {
         let info = try JSON.Object(parsing: await server.userInfo(flow(["scope": "openid " + scope])).body)

@@ -126,7 +126,7 @@ import Testing
         let old = try await signer()
         let otherNode = try await TestServer(sharing: server)
         _ = await otherNode.admin("POST", "/keys/rotate")
-        try await server.services.signingKeys.reload()
+        try await server.server.assembly.signingKeys.reload()
         let both = await published()
         #expect(try await signer() == old && both.count == 2)
         server.clock.advance(seconds: 600)
@@ -143,8 +143,4 @@ import Testing
         #expect(try await server.userInfo(tokens).status == 401)
         #expect(try await server.userInfo(server.refresh(tokens.string("refresh_token"))).status == 200)
     }
-}
-
-extension TestServer {
-    fileprivate var services: Services { server.services }
 }

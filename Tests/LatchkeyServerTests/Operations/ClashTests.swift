@@ -53,15 +53,11 @@ import Testing
 
     @Test func aRequestIsChargedOnceHoweverOftenItsWriteRuns() async throws {
         let server = try await TestServer(#""rate_limit": {"account": {"per_second": 1, "burst": 1}}"#)
-        let limits = RateLimits(server.server.services.settings.operations.rateLimit)
-        let requests = (0..<2).map { _ in
-            let incoming = IncomingRequest(method: "GET", target: "/", headers: [:], body: [], peerAddress: "")
-            var request = Request(incoming, trustedProxies: [], now: server.now)
-            request.limits = limits
-            return request
-        }
-        for _ in 0..<3 { try requests[0].count(.refresh, of: "grant") }
-        #expect(throws: Refusal.self) { try requests[1].count(.refresh, of: "grant") }
+        let limits = server.server.assembly.settings.operations.rateLimit.makeLimits()
+        let first = ActionContext(now: server.now, limits: limits)
+        for _ in 0..<3 { try await first.charge(.refresh, to: "grant") }
+        let second = ActionContext(now: server.now, limits: limits)
+        await #expect(throws: RateLimited.self) { try await second.charge(.refresh, to: "grant") }
     }
 
     @Test func aNodeThatOutlivesARestoreDropsTheOldSeals() async throws {

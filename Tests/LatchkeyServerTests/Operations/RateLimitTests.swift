@@ -1,6 +1,8 @@
 import Testing
 
+@testable import LatchkeyIdentity
 @testable import LatchkeyServer
+@testable import LatchkeySupport
 
 @Suite(.heavy) struct RateLimitTests {
     private static let tight = #""address": {"per_second": 1, "burst": 2}"#
@@ -100,7 +102,7 @@ import Testing
         try limiter.count("busy", at: 1)
         for number in 0..<1000 {
             try limiter.count("\(number)", at: 1)
-            #expect(throws: Refusal.self) { try limiter.count("busy", at: 1) }
+            #expect(throws: RateLimited.self) { try limiter.count("busy", at: 1) }
         }
         #expect(limiter.partyCount <= 100)
     }

@@ -1,7 +1,9 @@
 import TestSupport
 import Testing
 
+@testable import LatchkeyIdentity
 @testable import LatchkeyServer
+@testable import LatchkeySupport
 
 @Suite(.heavy) struct UpkeepTests {
     private final class Receiver: HTTPTransport {
@@ -40,17 +42,17 @@ import Testing
         let receiver = Receiver()
         let server = try await TestServer(Self.webhooks, outside: receiver)
         _ = try await server.addUser()
-        let (id, now) = (try #require(server.server.services.settings.operations.webhooks.first).id, server.now)
+        let (id, now) = (try #require(server.server.assembly.settings.operations.webhooks.first).id, server.now)
         try await server.database.write { transaction in
             for delivery in try transaction.dueDeliveries(webhookID: id, at: now, limit: 9) {
-                try transaction.postpone(delivery, until: now + WebhookSender.leaseSeconds)
+                try transaction.postpone(delivery, until: now + Outbox.leaseSeconds)
             }
         }
         var counts: [Int] = []
         for _ in 0..<3 {
             try await server.server.maintainOnce()
             counts.append(receiver.count)
-            server.clock.advance(seconds: Double(WebhookSender.leaseSeconds))
+            server.clock.advance(seconds: Double(Outbox.leaseSeconds))
         }
         #expect(counts == [0, 1, 1])
     }
@@ -67,20 +69,17 @@ import Testing
 
     @Test func aFloodOfOneFailureHidesNoOtherAndIsForgottenInAWeek() async throws {
         let server = try await TestServer()
-        let failure = { (event: String, user: String?, reason: String) in
-            AuditRecord(
-                time: server.now, event: event, userID: user, clientID: nil, address: nil,
-                details: JSON.Object(["reason": reason]))
-        }
-        let services = server.server.services
+        let failures = server.server.assembly.failures
+        let context = ActionContext(now: server.now)
         for user in [nil, "mallory"] {
-            #expect(
-                (0..<1100).count { _ in services.allowances.takeFailure(failure("signin.failed", user, "signature")) }
-                    == 1000)
+            let taken = (0..<1100).count { _ in
+                failures.hasRoom(for: .signInFailed, user: user, reason: "signature", at: server.now)
+            }
+            #expect(taken == 1000)
         }
-        await services.recordFailure(failure("signin.failed", nil, "another"))
-        await services.recordFailure(failure("admin.refused", nil, ""))
-        await services.recordFailure(failure("signin.failed", "ada", "counter-regressed"))
+        await failures.record(.signInFailed, reason: "another", context: context)
+        await failures.record(.adminRefused, context: context)
+        await failures.record(.signInFailed, user: "ada", reason: "counter-regressed", context: context)
         var counts: [Int] = []
         for days in [6.0, 2] {
             server.clock.advance(seconds: days * 86400)

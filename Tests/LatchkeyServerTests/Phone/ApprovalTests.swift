@@ -60,8 +60,8 @@ import Testing
         for (name, value, verdict) in Self.spoiltRequests {
             #expect(await server.ask([name: value]).verdict == verdict, "\(name)")
         }
-        #expect(await server.backEnd(BackchannelEndpoint.path, [:], as: "backend").verdict == "unauthorized_client")
-        #expect(await server.post(BackchannelEndpoint.path, ["client_id": "payments"]).verdict == "invalid_client")
+        #expect(await server.backEnd(Endpoint.backchannel, [:], as: "backend").verdict == "unauthorized_client")
+        #expect(await server.post(Endpoint.backchannel, ["client_id": "payments"]).verdict == "invalid_client")
         #expect(try await phone.pending.isEmpty)
     }
 
@@ -80,7 +80,7 @@ import Testing
 
     @Test func denyCancelAndTimeOutEachHaveTheirResult() async throws {
         let ids = try await [server.approval(), server.approval(), server.approval(["requested_expiry": "60"])]
-        let cancel = BackchannelEndpoint.path + "/cancel"
+        let cancel = Endpoint.backchannelCancellation
         let late = try await phone.sign(["id": ids[2]])
         _ = try await phone.call(.deny, ["id": ids[0]])
         #expect(await server.backEnd(cancel, ["auth_req_id": ids[0]]).verdict == "already_answered")
@@ -189,7 +189,7 @@ import Testing
         for (name, value, code) in changes {
             var claims = first
             claims[name] = value
-            let forged = try server.server.services.signingKeys.sign(
+            let forged = try server.server.assembly.signingKeys.sign(
                 claims, type: name == "typ" ? "JWT" : ApprovalReceipt.type, at: server.now)
             var found: String?
             do { _ = try await verify(forged) } catch let error as VerificationError { found = error.code.rawValue }

@@ -51,13 +51,8 @@ import Testing
         let server = try await TestServer.forPhones()
         let (ada, phone) = try await (server.addUser(), TestPhone(server))
         func invite() async throws -> (token: String, code: String) {
-            let request = Request(
-                IncomingRequest(method: "", target: "", headers: [:], body: [], peerAddress: ""), trustedProxies: [],
-                now: server.now)
-            let made = try await server.database.write {
-                try Invitations(server.server.services).invite(ada, withCode: true, request: request, in: $0)
-            }
-            return try (made.require("token", .string), made.require("code", .string))
+            let made = await server.admin("POST", "/users/\(ada)/invitations", JSON.Object(["with_code": true]))
+            return try (made.string("token"), made.string("code"))
         }
         let (first, second, third) = try await (invite(), invite(), invite())
         #expect(try await phone.call(.open, ["token": first.token])["needs_code"] == .bool(true))
@@ -151,7 +146,7 @@ import Testing
     @Test func aFloodOfSignUpsIsCappedAndHoldsUpNoInvitation() async throws {
         let server = try await TestServer.forPhones(more: #""open_signup": true"#)
         let signUp = try await server.call("POST", "/signup", JSON.Object(["name": "Grace"])).string("token")
-        while server.server.services.allowances.signUpCalls.take(at: server.now) {}
+        while server.server.assembly.signUpCalls.take(at: server.now) {}
         let invitation = try await server.invite(server.addUser())
         var replies = try await [
             TestPhone(server).enrol(["token": signUp]), TestPhone(server).enrol(["token": invitation]),

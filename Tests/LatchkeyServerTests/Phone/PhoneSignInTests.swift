@@ -91,7 +91,7 @@ import Testing
     @Test func aUserWithoutAKeyOnThePhoneIsNotShownToIt() async throws {
         let bob = try await server.enrol("bob")
         let deviceID = try await phone.call(.device).string("device_id")
-        try await server.database.write { [now = server.now] in try $0.tie(deviceID: deviceID, toUser: bob.id, at: now)
+        try await server.database.write { [now = server.now] in try $0.link(deviceID: deviceID, toUser: bob.id, at: now)
         }
         #expect(try await phone.call(.device)["accounts"]?.array?.map { $0["username"]?.string } == ["ada"])
         #expect(try await phone.call(.pending)["notices"]?.array == [])
@@ -100,7 +100,7 @@ import Testing
     @Test(arguments: [true, false])
     func recoveryCodesMadeOnALostPhoneEndWithIt(isLost: Bool) async throws {
         let deviceID = try await phone.call(.device).string("device_id")
-        let hashes = ["AAAA", "BBBB"].map { TypedCode.recovery.hash($0, tagger: server.server.services.tagger) }
+        let hashes = ["AAAA", "BBBB"].map { TypedCode.recovery.hash($0, with: server.server.assembly.keyedHash) }
         try await server.database.write { try $0.replaceRecoveryCodes(userID: ada, hashes: hashes, deviceID: deviceID) }
         let bought = try await server.call("POST", "/recovery", JSON.Object(["code": "AAAA"])).string("token")
         _ =
@@ -120,9 +120,11 @@ import Testing
                 try transaction.replaceRecoveryCodes(userID: user, hashes: [Random.bytes(32)], deviceID: id)
             }
             if end == "replaced" {
-                try transaction.revoke(deviceID: id, for: bob.id, by: .replacement, at: now, request: nil)
+                try DeviceRevocation.revoke(
+                    deviceID: id, for: bob.id, by: .replacement, context: ActionContext(now: now), in: transaction)
             } else if end == "listed" {
-                try transaction.revoke(deviceID: id, for: nil, by: .statusList, at: now, request: nil)
+                try DeviceRevocation.revoke(
+                    deviceID: id, for: nil, by: .statusList, context: ActionContext(now: now), in: transaction)
             }
         }
         if end == "forgotten" { _ = try await phone.call(.forget, ["confirm": "last"]) }

@@ -30,7 +30,7 @@ import Testing
 
     private func work(after seconds: Double = 0) async throws {
         server.clock.advance(seconds: seconds)
-        try await PhoneUpkeep(server.server.services).run()
+        try await server.sendPushes()
     }
 
     @Test func aPushOutlivesItsNodeIsSentOnceAndSaysLittle() async throws {
@@ -38,7 +38,7 @@ import Testing
         _ = try await server.approval(["push": "false"])
         _ = try await phone.call(.deny, ["id": server.approval()])
         let node = try await TestServer.forPhones(Self.setting, sharing: server, outside: relay)
-        _ = try await race(4) { try await PhoneUpkeep(node.server.services).run() }
+        _ = try await race(4) { try await node.sendPushes() }
         _ = try await server.phone(of: ada)
         try await work(after: 100)
         let payloads = try relay.received.withLock { $0 }.map {
@@ -79,12 +79,18 @@ import Testing
         _ = await server.admin("DELETE", "/devices/" + deviceID)
         try await work()
         #expect(relay.count == 0)
-        #expect(try await server.database.read { try $0.phone(deviceID: deviceID)?.encryptedPush } == nil)
+        #expect(try await server.database.read { try $0.device(id: deviceID)?.phone?.pushAddress } == nil)
     }
 
     @Test(arguments: [("apns", "../../other"), ("apns", "ab?x"), ("fcm", "a b"), ("https", "ab"), ("webhook", "")])
     func anAddressCannotSteerTheRequest(service: String, address: String) async throws {
         let push = JSON.Object(["service": service, "address": address, "key": phone.pushKey.base64URL])
         #expect(try await phone.call(.device, ["push": push]).verdict == "invalid_request")
+    }
+}
+
+extension TestServer {
+    fileprivate func sendPushes() async throws {
+        try await server.assembly.outbox.deliver(server.assembly.pushQueue)
     }
 }

@@ -148,7 +148,7 @@ extension TestServer {
 
     func ask(_ changes: KeyValuePairs<String, String?> = [:]) async -> HTTPResponse {
         let form: Form = ["scope": "openid", "login_hint": "ada", "binding_message": Self.payment]
-        return await backEnd(BackchannelEndpoint.path, form.with(changes))
+        return await backEnd(Endpoint.backchannel, form.with(changes))
     }
 
     func approval(_ changes: KeyValuePairs<String, String?> = [:]) async throws -> String {

@@ -1,62 +1,64 @@
+import LatchkeyCore
+import LatchkeySupport
+
 /// The browser's way in: takes a request, and carries it from page to page in a seal.
-struct AuthorizationEndpoint: Flow {
-    static let resumePath = "/authorize/resume"
+struct AuthorizationEndpoint: Sendable {
+    let issuer: String
+    let refusesWebViews: Bool
+    let clients: ClientRegistry
+    let reader: AuthorizationReader
+    let steps: AuthorizationSteps
+    let cookie: SessionCookie
+    let sealer: Sealer
 
-    let services: Services
-
-    var routes: [Route] {
-        [
-            Route("GET", Endpoint.authorization, for: .person, begin),
-            Route("POST", Endpoint.authorization, for: .person, begin),
-            Route("GET", Self.resumePath, for: .person, resume),
-            Route("POST", Self.resumePath, for: .person, resume),
-        ]
-    }
-
-    private func begin(_ request: Request) async throws -> HTTPResponse {
+    func begin(_ request: Request) async throws -> HTTPResponse {
         let form = try request.parameters()
-        if settings.refusesWebViews, WebViews.isRecognised(request.headers) {
-            throw Refusal(403, "disallowed_user_agent", "sign-in must happen in a browser, not in an app's web view")
+        if refusesWebViews, WebViews.isRecognised(request.headers) {
+            throw Refusal(403, .disallowedUserAgent, "sign-in must happen in a browser, not in an app's web view")
         }
-        guard let client = settings.client(id: try form.require("client_id")) else {
-            throw Refusal(400, "invalid_client", "there is no client with this client_id")
+        guard let client = clients[try form.require("client_id")] else {
+            throw Refusal(400, .invalidClient, "there is no client with this client_id")
         }
+
         let asked: AuthorizationRequest
         var pushedID: String?
         if let uri = form["request_uri"], uri.hasPrefix(PushedRequest.uriPrefix) {
-            let pushed = try PushedRequest.open(uri: uri, for: client, sealer: services.sealer, at: request.now)
-            (asked, pushedID) = (pushed.value.request, pushed.id)
+            let pushed = try PushedRequest.open(uri: uri, for: client, sealer: sealer, at: request.now)
+            asked = pushed.value.request
+            pushedID = pushed.id
         } else {
-            let redirect = try await Redirect.registered(in: form, for: client, request: request, services: services)
+            let redirect = try await reader.redirect(in: form, for: client, context: request.context)
             do {
-                asked = try AuthorizationRequest(
-                    form: form, client: client, redirect: redirect, caller: nil, services: services)
-            } catch {
-                guard let refusal = Refusal(describing: error) else { throw error }
-                return redirect.response(refusal, issuer: services.issuer)
+                asked = try reader.request(in: form, from: client, redirect: redirect, caller: nil)
+            } catch let error as any RefusalConvertible {
+                return redirect.response(error.refusal, issuer: issuer)
             }
         }
-        let signedIn = try await BrowserSessions(services).current(request)
+
+        let signedIn = try await cookie.signedIn(request)
         let pending = PendingAuthorization(
             request: asked, startedAt: request.now, earlierSessionID: signedIn?.session.id, pushedID: pushedID)
-        let step = try AuthorizationStep(
-            pending, sealed: services.sealer.seal(pending, at: request.now), request: request, services: services)
+        let visit = try AuthorizationVisit(
+            pending, sealed: sealer.seal(pending, at: request.now), clients: clients, context: request.context)
         // Another site's POST comes without our cookie. The GET that follows has it.
-        return request.method == "POST"
-            ? .redirect(to: step.resumeURL) : try await step.advance(signedIn, decision: nil)
+        guard request.method != "POST" else { return .redirect(to: issuer + visit.resumePath) }
+        return try await steps.advance(visit, signedIn: signedIn, decision: nil)
     }
 
     /// A GET comes from the sign-in page, and a POST from the consent page.
-    private func resume(_ request: Request) async throws -> HTTPResponse {
+    func resume(_ request: Request) async throws -> HTTPResponse {
         let form = try request.parameters()
         let sealed = try form.require("request")
-        guard let pending = services.sealer.open(PendingAuthorization.self, from: sealed, at: request.now) else {
-            throw Refusal(400, "expired_request", "the authorization request has expired")
+        guard let pending = sealer.open(PendingAuthorization.self, from: sealed, at: request.now) else {
+            throw Refusal(400, .expiredRequest, "the authorization request has expired")
         }
-        let signedIn = try await BrowserSessions(services).current(request)
-        let step = try AuthorizationStep(pending.value, sealed: sealed, request: request, services: services)
-        guard request.method == "POST", let signedIn else { return try await step.advance(signedIn, decision: nil) }
-        try BrowserSessions(services).checkForm(form, of: request, from: signedIn)
-        return try await step.advance(signedIn, decision: form["decision"] == "allow" ? .allow : .deny)
+        let signedIn = try await cookie.signedIn(request)
+        let visit = try AuthorizationVisit(pending.value, sealed: sealed, clients: clients, context: request.context)
+        guard request.method == "POST", let signedIn else {
+            return try await steps.advance(visit, signedIn: signedIn, decision: nil)
+        }
+        try cookie.checkForm(form, of: request, from: signedIn)
+        return try await steps.advance(
+            visit, signedIn: signedIn, decision: form["decision"] == "allow" ? .allow : .deny)
     }
 }

@@ -1,19 +1,27 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// An ID token of ours that a client has sent back. It may have expired, and proves nothing about who sends it.
 struct IDTokenHint: Sendable {
     let userID: String
     let clientID: String
     let signedInAt: Int64
+}
 
-    init(_ text: String, for expectedClientID: String?, services: Services) throws {
+struct IDTokenHints: Sendable {
+    let issuer: String
+    let signingKeys: SigningKeys
+
+    func read(_ text: String, for expectedClientID: String?) throws -> IDTokenHint {
         guard let jwt = try? UnverifiedJWT(text), jwt.hasType("jwt"),
-            let claims = jwt.claims(signedByOneOf: services.signingKeys.everUsed),
-            claims["iss"]?.string == services.issuer
+            let claims = jwt.claims(signedByOneOf: signingKeys.everUsed), claims["iss"]?.string == issuer
         else { throw MalformedInput("id_token_hint is not an ID token from this server") }
-        userID = try claims.require("sub", .string)
-        clientID = try claims.require("aud", .string)
-        signedInAt = try claims.require("auth_time", .numericDate)
-        guard clientID.isSameBytes(as: expectedClientID ?? clientID) else {
+        let hint = try IDTokenHint(
+            userID: claims.require("sub", .string), clientID: claims.require("aud", .string),
+            signedInAt: claims.require("auth_time", .numericDate))
+        if let expectedClientID, !expectedClientID.isSameBytes(as: hint.clientID) {
             throw MalformedInput("id_token_hint was issued to another client")
         }
+        return hint
     }
 }

@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+
 /// RFC 7636, with S256 only.
 enum PKCE {
     static func challenge(in form: Form, isRequired: Bool) throws -> String? {

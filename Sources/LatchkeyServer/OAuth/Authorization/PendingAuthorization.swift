@@ -1,3 +1,8 @@
+import LatchkeyCoding
+import LatchkeyIdentity
+import LatchkeyStore
+import LatchkeySupport
+
 /// An authorization request on its way through the sign-in and consent pages.
 struct PendingAuthorization: Sealable {
     static let purpose = "pending authorization"
@@ -18,14 +23,16 @@ struct PendingAuthorization: Sealable {
 
     /// Whether a sign-in from before the request will do.
     func accepts(earlier session: BrowserSession, at now: Int64) -> Bool {
-        guard !request.prompts.contains("login"), !request.prompts.contains("select_account") else { return false }
+        guard !request.prompts.contains(.login), !request.prompts.contains(.selectAccount) else { return false }
         return request.maximumAge.map { now - session.authentication.time < $0 } ?? true
     }
 
-    var pushedUse: SingleUse? {
-        pushedID.map {
-            SingleUse(PushedRequest.purpose, $0, expiresAt: startedAt + PushedRequest.lifetime + 3 * Self.lifetime)
-        }
+    var pushedRequest: Proof? {
+        guard let pushedID else { return nil }
+        let end = startedAt + PushedRequest.lifetime + 3 * Self.lifetime
+        return Proof(
+            singleUse: SingleUse(PushedRequest.purpose, pushedID, expiresAt: end), ifReplayed: PushedRequest.alreadyUsed
+        )
     }
 
     var json: JSON {

@@ -1,3 +1,5 @@
+import LatchkeyCore
+
 /// Recognises the embedded web views that say what they are (RFC 8252 section 8.12). An app can always lie.
 enum WebViews {
     private static let marks = ["; wv)", "FBAN/", "FBAV/", "Instagram ", "MicroMessenger/", " Line/", "Electron/"]

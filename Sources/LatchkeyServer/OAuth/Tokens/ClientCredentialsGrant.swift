@@ -1,20 +1,22 @@
-/// A confidential client acting for itself. It gets only API scopes, since the others speak of a user.
-struct ClientCredentialsGrant: Flow {
-    let services: Services
+import LatchkeyCoding
+import LatchkeyStore
 
-    func redeem(_ form: Form, caller: Caller, request: Request) async throws -> JSON.Object {
+/// A confidential client acting for itself. It gets only API scopes, since the others speak of a user.
+struct ClientCredentialsGrant: Sendable {
+    let tokenIssuer: TokenIssuer
+    let database: any Database
+
+    func redeem(_ form: Form, caller: Caller) async throws -> TokenResponse {
         let client = caller.client
         let scopes = try Permissions.scopes(in: form)
         if let refused = scopes.first(where: { !client.scopes.contains($0) }) {
-            throw Refusal(400, "invalid_scope", "this client may not have the scope \(refused) for itself")
+            throw Refusal(400, .invalidScope, "this client may not have the scope \(refused) for itself")
         }
         let permissions = Permissions(
             scopes: scopes, resources: try Permissions.resources(in: form, among: client.resources))
-        try await database.write { transaction in
-            try caller.spendProofs(in: transaction)
-            try transaction.insert(request.audit(.clientTokenIssued, client: client.id, ["scope": scopes]))
+        try await database.commit(as: caller) {
+            try $0.context.audit(.clientTokenIssued, client: client.id, ["scope": scopes], in: $0.transaction)
         }
-        return try TokenIssuer(services).accessToken(
-            subject: client.id, permissions, adding: JSON.Object(), caller: caller, at: request.now)
+        return try tokenIssuer.clientToken(with: permissions, caller: caller)
     }
 }

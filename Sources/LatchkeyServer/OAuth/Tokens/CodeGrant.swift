@@ -1,56 +1,47 @@
-struct CodeGrant: Flow {
+import LatchkeyCoding
+import LatchkeyIdentity
+import LatchkeyStore
+import LatchkeySupport
+
+struct CodeGrant: Sendable {
     private struct UsedOrExpired: Error {}
 
-    let services: Services
+    let grants: Grants
+    let tokenIssuer: TokenIssuer
+    let sealer: Sealer
+    let database: any Database
 
-    func redeem(_ form: Form, caller: Caller, request: Request) async throws -> JSON.Object {
+    func redeem(_ form: Form, caller: Caller) async throws -> TokenResponse {
         // An expired code is opened too, so that a late second use still ends what the first one bought.
-        guard let sealed = services.sealer.openEvenIfExpired(AuthorizationCode.self, from: try form.require("code")),
-            sealed.value.clientID == caller.client.id
+        guard let sealed = sealer.openEvenIfExpired(AuthorizationCode.self, from: try form.require("code")),
+            sealed.value.binding.mismatch(with: caller) != .client
         else { throw Refusal.invalidGrant("the code is unknown, or was issued to another client") }
         let code = sealed.value
+
         // These come before the check for a second use, so that someone who only saw the code cannot end the grant.
         try checkRedirect(form["redirect_uri"], against: code)
         try PKCE.verify(form["code_verifier"], against: code.codeChallenge)
-        guard caller.holds(key: code.keyThumbprint) else {
-            throw Refusal.invalidGrant("the code is bound to another DPoP key")
-        }
-        guard caller.isInstance(code.instanceID) else {
-            throw Refusal.invalidGrant("the code is bound to another app instance")
+        if let mismatch = code.binding.mismatch(with: caller) {
+            throw Refusal.invalidGrant(
+                "the code is bound to another " + (mismatch == .key ? "DPoP key" : "app instance"))
         }
         let targets = form.all("resource").reduce(into: [:] as Form) { $0.append("resource", $1) }
-        let permissions = try code.permissions.narrowed(by: targets, for: caller.client, issuer: services.issuer)
+        let permissions = try code.permissions.narrowed(by: targets, for: caller.client, issuer: tokenIssuer.issuer)
+
         do {
-            guard request.now < sealed.expiresAt else { throw UsedOrExpired() }
-            let (grant, user) = try await startGrant(for: sealed, caller: caller, request: request)
-            return try TokenIssuer(services).tokens(
-                for: grant, user: user, permissions, nonce: code.nonce, caller: caller, at: request.now)
+            guard caller.now < sealed.expiresAt else { throw UsedOrExpired() }
+            let live = try await database.commit(as: caller) { [grants] commit in
+                try commit.transaction.spend(sealed.singleUse, orThrow: UsedOrExpired())
+                return try grants.start(
+                    id: sealed.id, code.permissions, for: code.authentication, sessionID: code.sessionID, in: commit)
+            }
+            return try tokenIssuer.tokens(for: live, limitedTo: permissions, nonce: code.nonce, caller: caller)
         } catch is UsedOrExpired {
-            try await database.write { transaction in
-                try caller.spendProofs(in: transaction)
-                guard let bought = try transaction.grant(id: sealed.id, at: request.now) else { return }
-                try transaction.end(bought, because: "code_reused", request: request)
+            try await database.commit(as: caller) { commit in
+                guard let bought = try commit.transaction.grant(id: sealed.id, at: commit.now) else { return }
+                try Grants.end(bought, .codeReused, context: commit.context, in: commit.transaction)
             }
             throw Refusal.invalidGrant("the code has expired or been used; a second use ends what the first one bought")
-        }
-    }
-
-    private func startGrant(for sealed: Unsealed<AuthorizationCode>, caller: Caller, request: Request) async throws
-        -> (grant: Grant, user: User)
-    {
-        try await database.write { transaction in
-            let code = sealed.value
-            try caller.spendProofs(in: transaction)
-            try transaction.spend(sealed.singleUse, orThrow: UsedOrExpired())
-            // The cookie is on the app's device, and must not outlive it.
-            if let session = code.sessionID, let device = caller.instance?.deviceID,
-                try !transaction.tie(sessionID: session, toDevice: device)
-            {
-                throw Refusal.invalidGrant("the browser's sign-in has ended")
-            }
-            return try TokenIssuer(services).startGrant(
-                id: sealed.id, code.permissions, for: code.authentication, caller: caller, request: request,
-                in: transaction)
         }
     }
 

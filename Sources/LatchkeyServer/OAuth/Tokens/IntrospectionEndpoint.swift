@@ -1,24 +1,32 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyIdentity
+import LatchkeyStore
+import LatchkeySupport
+import LatchkeyVerify
+
 /// RFC 7662. A confidential client learns of its own tokens and of those meant for its resources.
-struct IntrospectionEndpoint: Flow {
-    let services: Services
+struct IntrospectionEndpoint: Sendable {
+    let issuer: String
+    let clients: ClientRegistry
+    let clientAuthentication: ClientAuthentication
+    let accessTokens: OwnAccessTokens
+    let keyedHash: KeyedHash
+    let database: any Database
 
-    var routes: [Route] { [Route("POST", Endpoint.introspection, introspect)] }
-
-    private func introspect(_ request: Request) async throws -> HTTPResponse {
+    func introspect(_ request: Request) async throws -> HTTPResponse {
         let form = try request.form()
-        let caller = try await ClientAuthentication(services).caller(request, form: form)
-        guard caller.client.isConfidential else {
+        let caller = try await clientAuthentication.caller(request, form: form)
+        guard caller.isConfidential else {
             throw ClientAuthentication.refusal("only a confidential client may introspect")
         }
         let text = try form.require("token")
-        try await spendProofsAlone(of: caller, at: request.now)
-        let facts: JSON.Object?
-        if let token = RefreshToken(text, tagger: services.tagger) {
+        try await clientAuthentication.spendProofsAlone(of: caller)
+        var facts: JSON.Object?
+        if let token = RefreshToken(text, keyedHash: keyedHash) {
             facts = try await describe(token, to: caller.client, at: request.now)
-        } else if let token = try? OwnAccessTokens(services).parse(text, at: request.now) {
+        } else if let token = try? accessTokens.parse(text, at: request.now) {
             facts = try await describe(token, to: caller.client, at: request.now)
-        } else {
-            facts = nil
         }
         return .json(JSON.Object(["active": facts != nil]).merging(facts ?? JSON.Object()))
     }
@@ -26,26 +34,25 @@ struct IntrospectionEndpoint: Flow {
     private func describe(_ token: VerifiedAccessToken, to client: Client, at now: Int64) async throws -> JSON.Object? {
         // Every API of the operator's may be handed a token for the default audience, which is the issuer.
         let isForClient = token.audiences.contains {
-            client.resources.contains($0) || ($0 == services.issuer && client.isFirstParty)
+            client.resources.contains($0) || ($0 == issuer && client.isFirstParty)
         }
-        guard client.mayIntrospectAll || token.clientID == client.id || isForClient,
-            settings.client(id: token.clientID) != nil
+        guard client.mayIntrospectAll || token.clientID == client.id || isForClient, clients[token.clientID] != nil
         else { return nil }
         let isLive = try await database.read { transaction in
-            try token.grantID == nil
-                ? !transaction.isSpent(token.revocation) : transaction.liveGrant(id: token.grantID, at: now) != nil
+            guard let grantID = token.grantID else { return try !transaction.isSpent(token.revocation) }
+            return try Grants.find(id: grantID, at: now, in: transaction) != nil
         }
-        return isLive
-            ? token.claims.merging(JSON.Object(["token_type": token.keyThumbprint == nil ? "Bearer" : "DPoP"])) : nil
+        guard isLive else { return nil }
+        return token.claims.merging(JSON.Object(["token_type": token.keyThumbprint == nil ? "Bearer" : "DPoP"]))
     }
 
     private func describe(_ token: RefreshToken, to client: Client, at now: Int64) async throws -> JSON.Object? {
-        guard let (grant, user) = try await database.read({ try $0.liveGrant(id: token.grantID, at: now) }),
-            grant.clientID == client.id, grant.honours(serial: token.serial)
-        else { return nil }
+        let live = try await database.read { try Grants.find(id: token.grantID, at: now, in: $0) }
+        guard let grant = live?.grant, grant.clientID == client.id, grant.honours(serial: token.serial) else {
+            return nil
+        }
         return JSON.Object([
-            "iss": services.issuer, "sub": user.id, "client_id": grant.clientID,
-            "scope": grant.scopes.joined(separator: " "),
+            "iss": issuer, "sub": grant.userID, "client_id": grant.clientID, "scope": grant.permissions.scopeText,
             "exp": grant.expiresAt,
         ])
     }

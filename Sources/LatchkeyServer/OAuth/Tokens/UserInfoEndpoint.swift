@@ -1,16 +1,16 @@
-struct UserInfoEndpoint: Flow {
-    let services: Services
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyVerify
 
-    var routes: [Route] { [Route("GET", Endpoint.userInfo, claims), Route("POST", Endpoint.userInfo, claims)] }
+struct UserInfoEndpoint: Sendable {
+    let accessTokens: OwnAccessTokens
 
-    private func claims(_ request: Request) async throws -> HTTPResponse {
-        let bearer = try await OwnAccessTokens(services).bearer(presentedToken(request), of: request, scope: .openID)
-        let (user, token) = (bearer.user, bearer.token)
-        let claims = JSON.Object([
-            "sub": user.id, "email": token.hasScope(.email) ? user.email : nil,
-            "external_id": bearer.client.receivesExternalID ? user.externalID : nil,
-        ])
-        return .json(claims.merging(token.hasScope(.profile) ? user.profileClaims : JSON.Object()))
+    func claims(_ request: Request) async throws -> HTTPResponse {
+        let bearer = try await accessTokens.bearer(presentedToken(request), of: request, scope: .openID)
+        let user = bearer.live.user
+        var claims = JSON.Object(["sub": user.id])
+        UserClaim.add(to: &claims, in: .userInfo, of: user, for: bearer.client, hasScope: bearer.token.hasScope)
+        return .json(claims)
     }
 
     /// In the header, or in a form body (RFC 6750 section 2.2). Never in the query.

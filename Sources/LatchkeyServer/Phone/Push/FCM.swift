@@ -1,30 +1,18 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// Firebase Cloud Messaging, by its HTTP v1 API.
 struct FCM: PushGateway {
-    private let account: GoogleServiceAccount
-    private let url: String
+    let settings: FCMSettings
 
-    init(reader: SettingsReader) throws {
-        let found = try reader.file("service_account") { path in
-            let json = try JSON.Object(parsing: TextFile.read(path).utf8)
-            return try (
-                GoogleServiceAccount(json, scope: "https://www.googleapis.com/auth/firebase.messaging"),
-                json.require("project_id", .string)
-            )
-        }
-        guard let (account, project) = found else {
-            throw reader.error("service_account", "is missing; it is the path of the account's JSON key file")
-        }
-        self.account = account
-        let endpoint = try reader.endpoint("endpoint", default: "https://fcm.googleapis.com")
-        url = "\(endpoint)/v1/projects/\(Form.escape(project))/messages:send"
-    }
+    private var url: String { "\(settings.baseURL)/v1/projects/\(Form.escape(settings.projectID))/messages:send" }
 
     func send(_ push: OutgoingPush, by transport: any HTTPTransport, at now: Int64) async throws -> PushResult {
         let message = JSON.Object([
             "token": push.address.address, "data": JSON.Object([PushMessage.member: push.payload]),
             "android": JSON.Object(["priority": "HIGH", "ttl": "\(max(0, push.expiresAt - now))s"]),
         ])
-        let response = try await account.send(
+        let response = try await settings.account.send(
             .post(url, json: JSON.Object(["message": message])), by: transport, at: now)
         let details = (try? JSON(parsing: response.body))?["error"]?["details"]?.array ?? []
         let code = details.firstResult { $0["errorCode"]?.string }

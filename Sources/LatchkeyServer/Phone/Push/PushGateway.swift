@@ -1,3 +1,6 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// A way to reach phones. Its host comes from the settings, and never from a phone.
 protocol PushGateway: Sendable {
     func send(_ push: OutgoingPush, by transport: any HTTPTransport, at now: Int64) async throws -> PushResult
@@ -43,36 +46,5 @@ enum PushResult: Sendable {
         case .accepted: nil
         case .busy(let cause, _), .refused(let cause), .deadAddress(let cause): cause
         }
-    }
-}
-
-/// The settings `phone.apns`, `phone.fcm` and `phone.webhook`. An entry serves one client, or else all the others.
-struct PushGateways: Sendable {
-    private typealias Entry = (clientID: String?, gateway: any PushGateway)
-
-    private let entries: [PushAddress.Service: [Entry]]
-
-    init(reader: SettingsReader) throws {
-        func read(_ name: String, _ make: (SettingsReader) throws -> any PushGateway) throws -> [Entry] {
-            try reader.sections(name) { try ($0.optional("client_id", .identifier), make($0)) }
-        }
-        let apple = try read("apns", APNs.init(reader:))
-        entries = try [
-            .apns: apple, .apnsSandbox: apple, .fcm: read("fcm", FCM.init(reader:)),
-            .webhook: read("webhook", PushWebhook.init(reader:)),
-        ]
-    }
-
-    func gateway(for service: PushAddress.Service, clientID: String) -> (any PushGateway)? {
-        let all = entries[service] ?? []
-        return (all.first { $0.clientID == clientID } ?? all.first { $0.clientID == nil })?.gateway
-    }
-}
-
-extension SettingsReader {
-    /// A vendor's base URL, which a relay or a test may stand in for.
-    func endpoint(_ name: String, default usual: String) throws -> String {
-        let url = try parsed(name) { try $0.checkedSecureURL() } ?? usual
-        return url.hasSuffix("/") ? String(url.dropLast()) : url
     }
 }

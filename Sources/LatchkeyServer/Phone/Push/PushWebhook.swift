@@ -1,10 +1,9 @@
+import LatchkeyCoding
+import LatchkeyCore
+
 /// The operator's own push relay. Requests are signed as the audit webhooks are.
 struct PushWebhook: PushGateway {
-    private let webhook: Webhook
-
-    init(reader: SettingsReader) throws {
-        webhook = try Webhook(reader: reader)
-    }
+    let webhook: Webhook
 
     func send(_ push: OutgoingPush, by transport: any HTTPTransport, at now: Int64) async throws -> PushResult {
         let data = JSON.Object([

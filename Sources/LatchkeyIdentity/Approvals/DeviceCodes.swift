@@ -1,0 +1,151 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+import LatchkeyStore
+import LatchkeySupport
+
+package enum DeviceCodeError: Error {
+    /// It is unknown, used, or another client's.
+    case unknown
+    case needsKey
+    case noUserCodeFree
+}
+
+/// The device grant (RFC 8628): a device shows a short code, and a user who is signed in elsewhere answers it.
+package struct DeviceCodes: Sendable {
+    package static let lifetime: Int64 = 600
+    package static let pollSeconds: Int64 = 5
+
+    private let database: any Database
+    private let keyedHash: KeyedHash
+    private let grants: Grants
+    private let newCodes = NodeRateLimit(perSecond: 20, burst: 500)
+
+    package init(database: any Database, keyedHash: KeyedHash, grants: Grants) {
+        self.database = database
+        self.keyedHash = keyedHash
+        self.grants = grants
+    }
+
+    package func issue(for request: DeviceRequest, to caller: some Sender) async throws -> (
+        deviceCode: String, userCode: String
+    ) {
+        let limit = caller.context.limitedNetwork.map {
+            AttemptLimit("device codes", $0, maximum: 60, window: Self.lifetime)
+        }
+        // The address's own limit comes first, so that one party cannot use up everyone's.
+        if let limit { try await database.read { try limit.requireRoom(at: caller.now, in: $0) } }
+        try newCodes.count(at: caller.now)
+
+        let deviceCode = Random.token()
+        return try await database.commit(as: caller) { commit in
+            if let limit { try commit.transaction.countAttempt(against: limit, at: commit.now) }
+            for _ in 0..<5 {
+                let userCode = TypedCode.userCode.generate()
+                let code = DeviceCode(
+                    id: Self.id(of: deviceCode), userCodeHash: hash(userCode), request: request,
+                    pollInterval: Self.pollSeconds, expiresAt: commit.now + Self.lifetime)
+                if try commit.transaction.insert(code) { return (deviceCode, userCode) }
+            }
+            throw DeviceCodeError.noUserCodeFree
+        }
+    }
+
+    /// Finds the request that a user code stands for. Nil for a wrong code, which is counted against the user: let the
+    /// transaction commit before they hear of it.
+    package func find(
+        userCode: String, typedBy user: User, isClientKnown: (String) -> Bool, context: ActionContext,
+        in transaction: Transaction
+    ) throws -> DeviceCode? {
+        let limit = AttemptLimit("user code", user.id, maximum: 10, window: 900)
+        try limit.requireRoom(at: context.now, in: transaction)
+        guard let code = try transaction.pendingDeviceCode(userCodeHash: hash(userCode), at: context.now),
+            isClientKnown(code.request.binding.clientID)
+        else {
+            try transaction.countAttempt(against: limit, at: context.now)
+            try context.audit(.userCodeRefused, user: user.id, in: transaction)
+            return nil
+        }
+        try transaction.takeTurn(under: limit, at: context.now)
+        return code
+    }
+
+    /// Stores the user's answer. An approval by a sign-in that is not recent enough stores nothing.
+    package func answer(
+        _ code: DeviceCode, allowing isAllowed: Bool, by signedIn: SignedIn, context: ActionContext,
+        in transaction: Transaction
+    ) throws {
+        var code = code
+        if isAllowed {
+            guard code.request.isRecentEnough(signedIn.authentication, at: context.now) else { return }
+            code.state = .approved
+            code.authentication = signedIn.authentication.crossingDevices
+        } else {
+            code.state = .denied
+        }
+        try transaction.update(code)
+        try context.audit(
+            isAllowed ? .authorized : .authorizationDenied, user: signedIn.user.id,
+            client: code.request.binding.clientID, ["scope": code.request.permissions.scopes, "device_code": true],
+            in: transaction)
+    }
+
+    /// The device's poll. Throws `PollError` until there is a grant.
+    package func redeem(_ deviceCode: String, by caller: some Sender) async throws -> LiveGrant {
+        try await database.commit(as: caller) {
+            try polledCode(Self.id(of: deviceCode), by: caller, in: $0)
+        } then: { code, commit in
+            var code = code
+            guard code.state == .approved, let authentication = code.authentication else {
+                code.polledAt = commit.now
+                try commit.transaction.update(code)
+                throw Polling.stillWaiting(isTooEarly: false)
+            }
+            code.state = .redeemed
+            try commit.transaction.update(code)
+            return try grants.start(code.request.permissions, for: authentication, in: commit)
+        }
+    }
+
+    /// Anyone can poll, so a poll that comes too early is refused here, before its proofs would be recorded.
+    private func polledCode(_ id: String, by caller: some Sender, in transaction: Transaction) throws -> DeviceCode {
+        guard var code = try transaction.deviceCode(id: id), code.state != .redeemed else {
+            throw DeviceCodeError.unknown
+        }
+        switch code.request.binding.mismatch(with: caller) {
+        case .client, .instance: throw DeviceCodeError.unknown
+        case .key: throw DeviceCodeError.needsKey
+        case nil: break
+        }
+        guard caller.now < code.expiresAt else { throw PollError.expired }
+        guard code.state != .denied else { throw PollError.denied }
+        guard code.state == .pending,
+            Polling.isTooEarly(lastPoll: code.polledAt, interval: code.pollInterval, at: caller.now)
+        else { return code }
+
+        code.pollInterval = min(code.pollInterval + 5, 60)
+        code.polledAt = caller.now
+        try transaction.update(code)
+        throw Polling.stillWaiting(isTooEarly: true)
+    }
+
+    private static func id(of deviceCode: String) -> String { deviceCode.bytes.sha256.base64URL }
+
+    private func hash(_ userCode: String) -> [UInt8] { TypedCode.userCode.hash(userCode, with: keyedHash) }
+}
+
+extension DeviceRequest {
+    /// A sign-in made since the request always does, or `max_age=0` could never be met.
+    package func isRecentEnough(_ authentication: Authentication, at now: Int64) -> Bool {
+        guard let maximumAge, authentication.time < startedAt else { return true }
+        return now - authentication.time < maximumAge
+    }
+}
+
+extension Authentication {
+    /// The sign-in as it counts on another device. However good the key, a phishing page could have relayed the question.
+    var crossingDevices: Authentication {
+        var relayable = self
+        relayable.strength = .crossDevice
+        return relayable
+    }
+}

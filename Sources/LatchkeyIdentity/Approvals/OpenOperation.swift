@@ -1,0 +1,165 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+import LatchkeyStore
+
+/// Why a phone cannot answer a sign-in or an approval.
+package enum OperationError: Error {
+    case notFound
+    case expired
+    case alreadyUsed
+    case cancelled
+    /// The device has no key that could answer.
+    case notEnrolled
+    /// The phone holds several accounts that could answer, and has named none.
+    case accountNotNamed
+    case wrongNumber
+}
+
+/// A sign-in or an approval that one phone can answer now, with the accounts and keys that it can answer with.
+///
+/// Find it again in each transaction, so that the first answer wins, and a revocation counts at once.
+package struct OpenOperation: Sendable {
+    /// How a phone names it.
+    package enum Reference: Sendable {
+        /// From a QR code. The first phone to present it takes the operation.
+        case token(String)
+        case id(String)
+    }
+
+    package struct Signer: Sendable {
+        package let user: User
+        package let keys: [UAFCredential]
+    }
+
+    private static let listedPerAccount: Int64 = 50
+
+    package let operation: PendingOperation
+    /// There is at least one, and each has a key.
+    package let signers: [Signer]
+    private let deviceID: String
+
+    package init(_ reference: Reference, on device: Device, sender: some Sender, in transaction: Transaction) throws {
+        let operation =
+            switch reference {
+            case .token(let token): try Self.operation(token: token, for: device, in: transaction)
+            case .id(let id): try Self.operation(id: id, for: device, in: transaction)
+            }
+        try self.init(operation, on: device, sender: sender, in: transaction)
+    }
+
+    private init(_ operation: PendingOperation, on device: Device, sender: some Sender, in transaction: Transaction)
+        throws
+    {
+        switch operation.state {
+        case .waiting: break
+        case .cancelled, .deviceRevoked: throw OperationError.cancelled
+        case .approved, .denied, .wrongNumber, .collected: throw OperationError.alreadyUsed
+        }
+        guard sender.now < operation.deadline else { throw OperationError.expired }
+        self.operation = operation
+        deviceID = device.id
+
+        let userIDs = try operation.userID.map { [$0] } ?? transaction.userIDs(deviceID: device.id)
+        signers = try userIDs.compactMap { userID in
+            guard let user = try transaction.user(id: userID), !user.isDisabled else { return nil }
+            let keys = try Phones.keys(of: userID, on: device.id, in: transaction)
+                .filter { $0.details.binding.admits(sender) }
+            return keys.isEmpty ? nil : Signer(user: user, keys: keys)
+        }
+        guard !signers.isEmpty else { throw OperationError.notEnrolled }
+    }
+
+    /// All that wait for this phone, oldest first.
+    package static func all(on device: Device, sender: some Sender, in transaction: Transaction) throws -> [Self] {
+        let waiting = try Phones.keyHolders(on: device.id, in: transaction).flatMap {
+            try transaction.waitingOperations(userID: $0, deviceID: device.id, at: sender.now, limit: listedPerAccount)
+        }
+        return try waiting.sorted { $0.createdAt < $1.createdAt }.compactMap { operation in
+            do {
+                return try Self(operation, on: device, sender: sender, in: transaction)
+            } catch is OperationError {
+                return nil
+            }
+        }
+    }
+
+    /// This account, or the only one, with those of its keys that may answer. There is at least one.
+    package func signer(userID: String?, policy: PhonePolicy, at now: Int64) throws -> Signer {
+        let candidates = signers.filter { userID == nil || userID?.isSameBytes(as: $0.user.id) == true }
+        guard candidates.count <= 1 else { throw OperationError.accountNotNamed }
+        guard let signer = candidates.first else { throw OperationError.notEnrolled }
+        return Signer(user: signer.user, keys: try policy.eligible(signer.keys, for: operation.kind, at: now))
+    }
+
+    /// Keeps a QR code's operation for this phone, and from every other.
+    package func take(in commit: Commit<some Sender>) throws {
+        try commit.transaction.update(operation)
+    }
+
+    /// There is one try: a wrong number ends the sign-in.
+    package func check(number typed: String, of request: SignInRequest, by user: User, in commit: Commit<some Sender>)
+        throws
+    {
+        guard !typed.trimmed.bytes.isSameSecret(as: request.number.bytes) else { return }
+        var failed = operation
+        failed.userID = user.id
+        try conclude(failed, as: .wrongNumber, .phoneSignInWrongNumber, in: commit)
+        throw AfterCommit(OperationError.wrongNumber)
+    }
+
+    /// `evidence` is kept only for an approval, whose receipt needs it.
+    package func approve(by signIn: VerifiedSignIn, evidence: ApprovalEvidence, in commit: Commit<some Sender>) throws {
+        try signIn.record(in: commit.transaction)
+        var approved = operation
+        approved.userID = signIn.authentication.userID
+        approved.authentication = signIn.authentication.crossingDevices
+        switch operation.subject {
+        case .signIn:
+            try conclude(approved, as: .approved, .phoneSignInApproved, in: commit)
+        case .approval:
+            approved.evidence = evidence
+            try conclude(approved, as: .approved, .approvalApproved, in: commit)
+        }
+    }
+
+    package func deny(in commit: Commit<some Sender>) throws {
+        switch operation.subject {
+        case .signIn: try conclude(operation, as: .denied, .phoneSignInDenied, in: commit)
+        case .approval: try conclude(operation, as: .denied, .approvalDenied, in: commit)
+        }
+    }
+
+    private func conclude(
+        _ operation: PendingOperation, as state: PendingOperation.State, _ event: AuditEvent,
+        in commit: Commit<some Sender>
+    ) throws {
+        var operation = operation
+        operation.state = state
+        operation.deviceID = deviceID
+        try commit.transaction.update(operation)
+        try commit.context.audit(event, of: operation, in: commit.transaction)
+    }
+
+    private static func operation(token: String, for device: Device, in transaction: Transaction) throws
+        -> PendingOperation
+    {
+        guard var operation = try transaction.operation(tokenHash: token.bytes.sha256) else {
+            throw OperationError.notFound
+        }
+        if let taker = operation.deviceID, taker != device.id { throw OperationError.alreadyUsed }
+        operation.deviceID = device.id
+        return operation
+    }
+
+    private static func operation(id: String, for device: Device, in transaction: Transaction) throws
+        -> PendingOperation
+    {
+        guard let operation = try transaction.operation(id: id) else { throw OperationError.notFound }
+        if operation.deviceID == device.id { return operation }
+        // Once it is answered, `deviceID` is the winner's, and the user's other phones should learn that they lost.
+        guard operation.deviceID == nil || operation.state != .waiting, let userID = operation.userID,
+            try transaction.linkedAt(deviceID: device.id, userID: userID) != nil
+        else { throw OperationError.notFound }
+        return operation
+    }
+}

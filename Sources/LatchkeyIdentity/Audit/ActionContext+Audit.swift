@@ -1,0 +1,33 @@
+import LatchkeyCoding
+import LatchkeyStore
+
+/// What an audit record says beyond its event, user and client. It is only ever written: no rule reads it.
+package typealias AuditDetails = KeyValuePairs<String, (any JSONRepresentable)?>
+
+extension ActionContext {
+    /// Adds an event to the audit trail, in the transaction of what happened.
+    package func audit(
+        _ event: AuditEvent, user: String? = nil, client: String? = nil, _ details: AuditDetails = [:],
+        in transaction: Transaction
+    ) throws {
+        try transaction.insert(record(event, user: user, client: client, details))
+    }
+
+    package func record(
+        _ event: AuditEvent, user: String? = nil, client: String? = nil, reason: String? = nil,
+        _ details: AuditDetails = [:]
+    ) -> AuditRecord {
+        var details = JSON.Object(details)
+        if let reason {
+            details["reason"] = reason.json
+        }
+        if let staff {
+            details = details.merging(JSON.Object(["admin_id": staff.userID, "admin_username": staff.username]))
+        }
+        if let operation {
+            details = details.merging(JSON.Object(["for": operation.kind.rawValue, "operation_id": operation.id]))
+        }
+        return AuditRecord(
+            time: now, event: event.rawValue, userID: user, clientID: client, address: address, details: details)
+    }
+}

@@ -1,0 +1,62 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyStore
+import LatchkeySupport
+
+/// Who acts, when and from where. It is all that a rule knows of the request that it serves.
+package struct ActionContext: Sendable {
+    /// Each has a rate of its own, so that a stolen token cannot use up its owner's sign-ins.
+    package enum Activity: String {
+        case signIn, refresh, accountChange
+    }
+
+    /// One time for the whole action.
+    package let now: Int64
+    /// The client's network address. Nil when the server acts by itself.
+    package let address: String?
+    /// Set when someone acts through the console. The admin token names nobody.
+    package var staff: StaffMember?
+    /// The sign-in or approval that a phone is answering.
+    package var operation: (kind: PhoneOperation.Kind, id: String)?
+    private let limits: RateLimits?
+    private let charged = Locked<[String]>([])
+
+    /// Without `limits`, rates are not limited.
+    package init(now: Int64, address: String? = nil, limits: RateLimits? = nil) {
+        self.now = now
+        self.address = address
+        self.limits = limits
+    }
+
+    /// What every limit by address counts this action under. Nil when rates are not limited, or the address is exempt.
+    package var limitedNetwork: String? { address.flatMap { limits?.network(of: $0) } }
+
+    /// Throws `RateLimited` when an account is past its rate. `party` is the ID of a user, a grant or a device.
+    ///
+    /// Call it only once the caller has proved that it speaks for that party, or anyone could use up their rate.
+    /// It is `async` so that it cannot be called inside a transaction, where such a proof may not have failed yet.
+    package func charge(_ activity: Activity, to party: String) async throws {
+        try chargeOnce(activity, to: party)
+    }
+
+    /// The same inside a transaction. PostgreSQL reports a replayed proof late, so this waits for that first.
+    package func charge(_ activity: Activity, to party: String, in transaction: Transaction) throws {
+        try transaction.flush()
+        try chargeOnce(activity, to: party)
+    }
+
+    /// A write that clashes is run again, and must not be charged again.
+    private func chargeOnce(_ activity: Activity, to party: String) throws {
+        let charge = activity.rawValue + " " + party
+        guard let limits, !charged.withLock({ $0.contains(charge) }) else { return }
+        try limits.byAccount.count(charge, at: now)
+        charged.withLock { $0.append(charge) }
+    }
+}
+
+/// An administrator, and the browser sign-in through which they act.
+package struct StaffMember: Sendable {
+    package let userID: String
+    package let username: String
+    let sessionID: String
+}

@@ -1,0 +1,57 @@
+import LatchkeyStore
+
+/// A write in which a sender's proofs are being spent. Only `Database.commit(as:)` makes one, and the rules that give a
+/// client anything demand one, so no route can give without spending.
+package struct Commit<Caller: Sender> {
+    package let caller: Caller
+    package let transaction: Transaction
+
+    fileprivate init(caller: Caller, transaction: Transaction) {
+        self.caller = caller
+        self.transaction = transaction
+    }
+
+    package var context: ActionContext { caller.context }
+    package var now: Int64 { caller.now }
+}
+
+extension Database {
+    /// Writes on a sender's behalf. It commits only if the sender's proofs were unspent and its instance is still live.
+    ///
+    /// - Parameters:
+    ///   - caller: Whose proofs to spend.
+    ///   - challenges: What the request answers. They are spent first, so that a replay is refused as that.
+    ///   - body: The effect. As with `write`, it may be run more than once.
+    @discardableResult
+    package func commit<Caller: Sender, Value: Sendable>(
+        as caller: Caller, spending challenges: [Proof] = [],
+        _ body: @escaping @Sendable (Commit<Caller>) throws -> Value
+    ) async throws -> Value {
+        try await write { try body(spendProofs(of: caller, after: challenges, in: $0)) }
+    }
+
+    /// The same for a request that names something. `find` runs before any proof is spent, so that its refusal is the
+    /// one given, and records no proof even as an `AfterCommit`.
+    @discardableResult
+    package func commit<Caller: Sender, Found, Value: Sendable>(
+        as caller: Caller, spending challenges: [Proof] = [],
+        finding find: @escaping @Sendable (Transaction) throws -> Found,
+        then body: @escaping @Sendable (Found, Commit<Caller>) throws -> Value
+    ) async throws -> Value {
+        try await write { transaction in
+            let found = try find(transaction)
+            return try body(found, spendProofs(of: caller, after: challenges, in: transaction))
+        }
+    }
+
+    private func spendProofs<Caller: Sender>(of caller: Caller, after challenges: [Proof], in transaction: Transaction)
+        throws -> Commit<Caller>
+    {
+        for challenge in challenges { try challenge.spend(in: transaction) }
+        if let instance = caller.instance {
+            try transaction.requireLive(deviceID: instance.deviceID, orThrow: AttestedInstance.Revoked())
+        }
+        for proof in caller.proofs { try proof.spend(in: transaction) }
+        return Commit(caller: caller, transaction: transaction)
+    }
+}

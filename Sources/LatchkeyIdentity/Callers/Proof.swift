@@ -1,0 +1,21 @@
+import LatchkeyStore
+
+/// A challenge, code or signed statement that may be accepted once, and what to say to its replay.
+package struct Proof: Sendable {
+    package let singleUse: SingleUse
+    private let ifReplayed: any Error
+
+    package init(singleUse: SingleUse, ifReplayed: any Error) {
+        self.singleUse = singleUse
+        self.ifReplayed = ifReplayed
+    }
+
+    /// Call this in the transaction that gives the proof its effect.
+    package func spend(in transaction: Transaction) throws {
+        try transaction.spend(singleUse, orThrow: ifReplayed)
+    }
+
+    package func requireUnspent(in transaction: Transaction) throws {
+        try transaction.requireUnspent(singleUse, orThrow: ifReplayed)
+    }
+}

@@ -1,0 +1,35 @@
+import LatchkeyCore
+import LatchkeyStore
+
+/// What the operator demands of the phones that hold keys.
+package struct PhonePolicy: Sendable {
+    let requiresAttestation: Bool
+    /// For one account.
+    let deviceLimit: Int64?
+    /// The seconds from a key's enrolment until it may approve.
+    let waitingTime: Int64
+
+    package init(requiresAttestation: Bool, deviceLimit: Int64?, waitingTime: Int64) {
+        self.requiresAttestation = requiresAttestation
+        self.deviceLimit = deviceLimit
+        self.waitingTime = waitingTime
+    }
+
+    /// Whether a key that is enrolled by this app counts.
+    package func accepts(_ app: SenderBinding) -> Bool { app.instanceID != nil || !requiresAttestation }
+
+    /// The console takes only passkeys, so its administrators can always have one.
+    package func allowsPasskey(for user: User) -> Bool { !requiresAttestation || user.isAdmin }
+
+    /// Those of a user's keys that may answer this kind of operation. Throws the reason if there is none.
+    package func eligible(_ keys: [UAFCredential], for kind: PhoneOperation.Kind, at now: Int64) throws(DeviceError)
+        -> [UAFCredential]
+    {
+        let accepted = keys.filter { accepts($0.details.binding) }
+        guard let oldest = accepted.map(\.credential.createdAt).min() else { throw .attestationRequired }
+        // Without a waiting time, a node whose clock is behind must not find a key too new.
+        guard kind == .approval, waitingTime > 0 else { return accepted }
+        guard oldest + waitingTime <= now else { throw .tooNew(retryAfter: oldest + waitingTime - now) }
+        return accepted.filter { $0.credential.createdAt + waitingTime <= now }
+    }
+}

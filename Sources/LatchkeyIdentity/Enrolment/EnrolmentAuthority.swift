@@ -1,0 +1,52 @@
+import LatchkeyStore
+
+/// Permission to add a credential to one account. Having one spends nothing: `Enrolment.add` uses it up, in the
+/// transaction that stores the credential.
+package struct EnrolmentAuthority: Sendable {
+    package enum Source: Sendable {
+        /// From staff, from the user, or bought with a recovery code.
+        case invitation(StoredInvitation)
+        /// Open sign-up, by its ticket.
+        case signUp(SingleUse)
+        /// The operator's existing login, by its JWT.
+        case trustedIssuer(SingleUse)
+        case recentSignIn(AccountHolder)
+
+        /// The audit trail shows it as `by`.
+        var name: String {
+            switch self {
+            case .invitation(let invitation): invitation.reason.rawValue
+            case .signUp: "signup"
+            case .trustedIssuer: "trusted_issuer"
+            case .recentSignIn: "signin"
+            }
+        }
+    }
+
+    package let source: Source
+    /// Not stored yet if `isNewUser`.
+    package let user: User
+    package let isNewUser: Bool
+    /// Tells this authority from every other. A ceremony's state carries it, and must finish under the same one.
+    package let fingerprint: String
+
+    /// The client whose access token this is.
+    package var clientID: String? {
+        switch source {
+        case .recentSignIn(let holder): holder.grant?.clientID
+        case .invitation, .signUp, .trustedIssuer: nil
+        }
+    }
+
+    /// For the audit trail, which names only users who exist.
+    package var storedUserID: String? { isNewUser ? nil : user.id }
+}
+
+extension EnrolmentAuthority {
+    /// Throws unless the sign-in is recent, and was made on this device.
+    package init(_ holder: AccountHolder, at now: Int64) throws {
+        try holder.requireRecentSignIn(at: now)
+        self.init(
+            source: .recentSignIn(holder), user: holder.user, isNewUser: false, fingerprint: "signin " + holder.user.id)
+    }
+}

@@ -1,0 +1,181 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+import LatchkeyStore
+import LatchkeySupport
+
+/// An invitation that has just been made. Only hashes of its token and its code are stored.
+package struct IssuedInvitation: Sendable {
+    package let id: String
+    package let token: String
+    package let link: PhoneLink
+    /// To be delivered separately, if one was asked for.
+    package let code: String?
+    package let expiresAt: Int64
+}
+
+/// Why an invitation cannot be made or cancelled. `EnrolmentError` says why one cannot be used.
+package enum InvitationError: Error {
+    case notFound
+    case alreadyUsed
+    case userDisabled
+}
+
+/// Making, checking and cancelling invitations.
+package struct Invitations: Sendable {
+    private static let maximumWrongCodes: Int64 = 5
+
+    private let database: any Database
+    private let keyedHash: KeyedHash
+    private let linkOrigin: String
+    private let lifetime: Int64
+
+    package init(database: any Database, keyedHash: KeyedHash, linkOrigin: String, lifetime: Int64) {
+        self.database = database
+        self.keyedHash = keyedHash
+        self.linkOrigin = linkOrigin
+        self.lifetime = lifetime
+    }
+
+    /// By the operator. With `clientID`, only that app can use it.
+    package func invite(
+        _ user: User, clientID: String? = nil, withCode: Bool = false, context: ActionContext,
+        in transaction: Transaction
+    ) throws -> IssuedInvitation {
+        guard !user.isDisabled else { throw InvitationError.userDisabled }
+        let code = withCode ? TypedCode.userCode.generate() : nil
+        var terms = StoredInvitation.Terms()
+        terms.clientID = clientID
+        terms.adminID = context.staff?.userID
+        terms.codeHash = code.map(hash)
+        return try issue(
+            for: user.id, reason: .staff, terms: terms, code: code, lifetime: lifetime, context: context,
+            in: transaction)
+    }
+
+    /// By a user, for another device of theirs.
+    package func inviteOwnDevice(
+        of holder: AccountHolder, replacing deviceID: String?, context: ActionContext, in transaction: Transaction
+    ) throws -> IssuedInvitation {
+        if let deviceID, try transaction.linkedAt(deviceID: deviceID, userID: holder.user.id) == nil {
+            throw DeviceError.notFound
+        }
+        var terms = StoredInvitation.Terms()
+        terms.inviterID = holder.authentication.credentialID
+        terms.replacedDeviceID = deviceID
+        // Whoever sees the QR code can enrol, so it lasts no longer than the sign-in that allowed it counts as recent.
+        return try issue(
+            for: holder.user.id, reason: .owner, terms: terms, lifetime: Lifetimes.recentSignIn, context: context,
+            in: transaction)
+    }
+
+    func issue(
+        for userID: String, reason: StoredInvitation.Reason, terms: StoredInvitation.Terms = .init(),
+        code: String? = nil, lifetime: Int64, context: ActionContext, in transaction: Transaction
+    ) throws -> IssuedInvitation {
+        let token = Random.token()
+        var invitation = StoredInvitation(
+            tokenHash: token.bytes.sha256, userID: userID, reason: reason, expiresAt: context.now + lifetime)
+        invitation.terms = terms
+        try transaction.insert(invitation)
+        let details: AuditDetails = [
+            "invitation_id": invitation.id, "reason": reason.rawValue, "expires_at": invitation.expiresAt,
+        ]
+        try context.audit(.invitationCreated, user: userID, details, in: transaction)
+        return IssuedInvitation(
+            id: invitation.id, token: token, link: link(to: invitation, token: token), code: code,
+            expiresAt: invitation.expiresAt)
+    }
+
+    package func link(to invitation: StoredInvitation, token: String) -> PhoneLink {
+        PhoneLink(origin: linkOrigin, clientID: invitation.terms.clientID, token: token)
+    }
+
+    /// Throws, with the reason, unless the invitation can still be used.
+    package static func usable(token: String, at now: Int64, in transaction: Transaction) throws -> (
+        invitation: StoredInvitation, user: User
+    ) {
+        try usable(tokenHash: token.bytes.sha256, at: now, in: transaction)
+    }
+
+    static func usable(tokenHash: [UInt8], at now: Int64, in transaction: Transaction) throws -> (
+        invitation: StoredInvitation, user: User
+    ) {
+        guard let invitation = try transaction.invitation(tokenHash: tokenHash),
+            let user = try transaction.user(id: invitation.userID)
+        else { throw EnrolmentError.invitationUnknown }
+        guard !invitation.isUsed else { throw EnrolmentError.invitationUsed }
+        guard !invitation.isCancelled, try !hasLostItsMaker(invitation, in: transaction) else {
+            throw EnrolmentError.invitationCancelled
+        }
+        guard now < invitation.expiresAt else { throw EnrolmentError.invitationExpired }
+        return (invitation, user)
+    }
+
+    /// A thief's invitation must not outlive the stolen key that made it. Nor must an admin keep a way into other
+    /// accounts after losing the role.
+    private static func hasLostItsMaker(_ invitation: StoredInvitation, in transaction: Transaction) throws -> Bool {
+        if let inviterID = invitation.terms.inviterID, try transaction.credential(id: inviterID) == nil { return true }
+        guard let adminID = invitation.terms.adminID else { return false }
+        guard let admin = try transaction.user(id: adminID) else { return true }
+        return !admin.isAdmin || admin.isDisabled
+    }
+
+    package func authority(token: String, code: String?, context: ActionContext) async throws -> EnrolmentAuthority {
+        let (invitation, user) = try await database.read { try Self.usable(token: token, at: context.now, in: $0) }
+        if invitation.terms.codeHash != nil { try await check(code, token: token, context: context) }
+        return EnrolmentAuthority(
+            source: .invitation(invitation), user: user, isNewUser: false,
+            fingerprint: "invitation " + invitation.tokenHash.base64URL)
+    }
+
+    /// Even a right code is compared in a write, so that guesses sent at once are still counted one by one.
+    private func check(_ code: String?, token: String, context: ActionContext) async throws {
+        guard let code, (1...100).contains(code.utf8.count) else { throw EnrolmentError.codeRequired }
+        let typed = hash(code)
+        try await database.write { transaction in
+            var invitation = try Self.usable(token: token, at: context.now, in: transaction).invitation
+            // Unless it wrote the row too, PostgreSQL could order it before any number of wrong guesses.
+            if typed.isSameSecret(as: invitation.terms.codeHash ?? []) { return try transaction.update(invitation) }
+
+            invitation.wrongCodes += 1
+            let left = Self.maximumWrongCodes - invitation.wrongCodes
+            invitation.isCancelled = left <= 0
+            try transaction.update(invitation)
+            try context.audit(
+                .invitationCodeRefused, user: invitation.userID,
+                ["invitation_id": invitation.id, "attempts_left": left], in: transaction)
+            throw AfterCommit(EnrolmentError.wrongCode(attemptsLeft: left))
+        }
+    }
+
+    /// The page that shows the QR code learns that an app has looked at it.
+    package static func markOpened(_ invitation: StoredInvitation, in transaction: Transaction) throws {
+        var invitation = invitation
+        invitation.isOpened = true
+        try transaction.update(invitation)
+    }
+
+    package static func cancel(id: String, userID: String, context: ActionContext, in transaction: Transaction) throws {
+        guard let hash = try? [UInt8](hex: id), var invitation = try transaction.invitation(tokenHash: hash),
+            invitation.userID == userID
+        else { throw InvitationError.notFound }
+        guard !invitation.isUsed else { throw InvitationError.alreadyUsed }
+        invitation.isCancelled = true
+        try transaction.update(invitation)
+        try context.audit(.invitationsCancelled, user: userID, ["invitation_id": invitation.id], in: transaction)
+    }
+
+    package static func cancelAll(userID: String, context: ActionContext, in transaction: Transaction) throws {
+        try transaction.cancelInvitations(userID: userID)
+        try context.audit(.invitationsCancelled, user: userID, in: transaction)
+    }
+
+    private func hash(_ code: String) -> [UInt8] { TypedCode.userCode.hash(code, with: keyedHash) }
+}
+
+extension StoredInvitation.Terms {
+    package func requireIsFor(clientID other: String) throws {
+        if let clientID, clientID != other { throw EnrolmentError.invitationForAnotherApp }
+    }
+}

@@ -1,0 +1,68 @@
+import LatchkeyStore
+import LatchkeySupport
+
+/// A sheet of codes, each of which buys a short invitation that is good for adding one credential and nothing else.
+///
+/// A code names its own user. So no reply tells whether a username exists, and nobody's guesses count against one.
+package struct RecoveryCodes: Sendable {
+    /// The code is wrong, or has been used.
+    package struct WrongCode: Error {}
+
+    private static let codesOnASheet = 8
+    private static let invitationLifetime: Int64 = 900
+
+    private let database: any Database
+    private let keyedHash: KeyedHash
+    private let invitations: Invitations
+    private let failures: FailureLog
+    private let recordedGuesses = NodeRateLimit(perSecond: 50, burst: 1000)
+
+    package init(database: any Database, keyedHash: KeyedHash, invitations: Invitations, failures: FailureLog) {
+        self.database = database
+        self.keyedHash = keyedHash
+        self.invitations = invitations
+        self.failures = failures
+    }
+
+    /// Replaces the user's sheet, and returns the new codes. Only their hashes are stored.
+    package func makeSheet(for holder: AccountHolder, context: ActionContext, in transaction: Transaction) throws
+        -> [String]
+    {
+        let codes = (0..<Self.codesOnASheet).map { _ in TypedCode.recovery.generate() }
+        try transaction.replaceRecoveryCodes(
+            userID: holder.user.id, hashes: codes.map(hash), deviceID: holder.deviceID(in: transaction))
+        try context.audit(.recoveryCodesMade, user: holder.user.id, in: transaction)
+        return codes
+    }
+
+    package func redeem(_ typed: String, context: ActionContext) async throws -> IssuedInvitation {
+        guard typed.utf8.count <= 100 else { throw WrongCode() }
+        let hash = hash(typed)
+        let limit = context.limitedNetwork.map { AttemptLimit("recovery", $0, maximum: 10, window: 60) }
+        return try await database.write { transaction in
+            try limit?.requireRoom(at: context.now, in: transaction)
+            guard let user = try transaction.useRecoveryCode(hash: hash) else {
+                throw try miss(under: limit, context: context, in: transaction)
+            }
+            try context.audit(.recoveryCodeUsed, user: user.id, in: transaction)
+            return try invitations.issue(
+                for: user.id, reason: .recoveryCode, lifetime: Self.invitationLifetime, context: context,
+                in: transaction)
+        }
+    }
+
+    /// Past the node's rate a miss goes uncounted. Refusing instead would let a flood lock everyone out, and a code is
+    /// far too long to be found that way.
+    private func miss(under limit: AttemptLimit?, context: ActionContext, in transaction: Transaction) throws
+        -> any Error
+    {
+        guard recordedGuesses.take(at: context.now) else { return WrongCode() }
+        if let limit { try transaction.countAttempt(against: limit, at: context.now) }
+        if failures.hasRoom(for: .recoveryFailed, at: context.now) {
+            try context.audit(.recoveryFailed, in: transaction)
+        }
+        return AfterCommit(WrongCode())
+    }
+
+    private func hash(_ code: String) -> [UInt8] { TypedCode.recovery.hash(code, with: keyedHash) }
+}

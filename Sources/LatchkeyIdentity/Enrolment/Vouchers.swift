@@ -1,0 +1,99 @@
+import LatchkeyCoding
+import LatchkeyStore
+import LatchkeySupport
+
+/// What a trusted issuer, the operator's existing login, has signed about a user who wants to add a credential.
+package struct Voucher: Sendable {
+    /// For a user who has no account yet.
+    package struct Profile: Sendable {
+        let username: String?
+        let displayName: String?
+        let email: String?
+
+        package init(username: String?, displayName: String?, email: String?) {
+            self.username = username
+            self.displayName = displayName
+            self.email = email
+        }
+    }
+
+    let subject: String
+    /// Tells it from the issuer's other vouchers.
+    let id: String
+    let expiresAt: Int64
+
+    package init(subject: String, id: String, expiresAt: Int64) throws {
+        self.subject = try User.checkedExternalID(subject)
+        self.id = id
+        self.expiresAt = expiresAt
+    }
+}
+
+/// How far the operator believes an issuer.
+package struct IssuerTrust: Sendable {
+    package let issuer: String
+    let createsUsers: Bool
+    /// Whether its `sub` is the `external_id` of users, however they were made. If not, it reaches only its own users.
+    let subjectIsExternalID: Bool
+
+    package init(issuer: String, createsUsers: Bool, subjectIsExternalID: Bool) {
+        self.issuer = issuer
+        self.createsUsers = createsUsers
+        self.subjectIsExternalID = subjectIsExternalID
+    }
+}
+
+package enum VoucherError: Error {
+    /// No user has the subject, and the issuer may not make one.
+    case unknownSubject
+    case usernameTaken
+}
+
+/// Finds or makes the user whom a voucher is for.
+package struct Vouchers: Sendable {
+    private let database: any Database
+    private let keyedHash: KeyedHash
+
+    package init(database: any Database, keyedHash: KeyedHash) {
+        self.database = database
+        self.keyedHash = keyedHash
+    }
+
+    /// `profile` is read only for a new user, so that a fault in it keeps no existing one out.
+    package func authority(
+        for voucher: Voucher, from trust: IssuerTrust, profile: () throws -> Voucher.Profile, at now: Int64
+    ) async throws -> EnrolmentAuthority {
+        let once = SingleUse("trusted jwt", trust.issuer, voucher.id, expiresAt: voucher.expiresAt)
+        let fingerprint = keyedHash.hash("trusted jwt", trust.issuer, voucher.subject, voucher.id)
+        // Names and e-mail addresses play no part in finding the user: another origin may have given them to someone else.
+        let existing = try await database.read { transaction in
+            guard try !transaction.isSpent(once) else { throw EnrolmentError.voucherUsed }
+            return try trust.subjectIsExternalID
+                ? transaction.user(externalID: voucher.subject)
+                : transaction.user(origin: trust.issuer, subject: voucher.subject)
+        }
+        if let existing {
+            guard !existing.isDisabled else { throw EnrolmentError.accountDisabled }
+            return EnrolmentAuthority(
+                source: .trustedIssuer(once), user: existing, isNewUser: false, fingerprint: fingerprint.base64URL)
+        }
+        guard trust.createsUsers else { throw VoucherError.unknownSubject }
+        let user = try await newUser(
+            id: fingerprint.prefix(16).hex, subject: voucher.subject, profile: profile(), trust: trust, at: now)
+        return EnrolmentAuthority(
+            source: .trustedIssuer(once), user: user, isNewUser: true, fingerprint: fingerprint.base64URL)
+    }
+
+    private func newUser(id: String, subject: String, profile: Voucher.Profile, trust: IssuerTrust, at now: Int64)
+        async throws -> User
+    {
+        var user = try User(
+            id: id, username: profile.username ?? subject, displayName: profile.displayName, email: profile.email,
+            externalID: trust.subjectIsExternalID ? subject : nil, origin: trust.issuer, at: now)
+        user.originSubject = subject
+        // Checked again when the user is stored. Saying so now spares the person a passkey that leads nowhere.
+        let namesake = try await database.read { [user] in try $0.user(usernameKey: user.usernameKey) }
+        guard namesake == nil else { throw VoucherError.usernameTaken }
+        return user
+    }
+}

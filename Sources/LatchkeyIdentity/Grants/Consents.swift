@@ -1,0 +1,20 @@
+import LatchkeyStore
+
+/// What a user has allowed a client, so that they are not asked for it again.
+package enum Consents {
+    package static func covers(
+        _ permissions: Permissions, userID: String, clientID: String, in transaction: Transaction
+    )
+        throws -> Bool
+    {
+        guard let allowed = try transaction.consent(userID: userID, clientID: clientID) else { return false }
+        return (permissions.scopes + permissions.resources).allSatisfy(allowed.contains)
+    }
+
+    package static func remember(
+        _ permissions: Permissions, userID: String, clientID: String, in transaction: Transaction
+    ) throws {
+        try transaction.addConsent(
+            userID: userID, clientID: clientID, permissions: permissions.scopes + permissions.resources)
+    }
+}

@@ -1,0 +1,13 @@
+package enum GrantError: Error {
+    /// The user has no grant of this ID.
+    case notFound
+    /// The user or the credential has been disabled or removed since the sign-in.
+    case signInEnded
+    case browserSignedOut
+    case deviceRevoked
+    case unknownRefreshToken
+    /// A replaced token came back, so the grant has been ended.
+    case refreshTokenReused
+    case refreshTokenNeedsKey
+    case refreshTokenNeedsInstance
+}

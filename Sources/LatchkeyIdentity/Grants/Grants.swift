@@ -1,0 +1,136 @@
+import LatchkeyCoding
+import LatchkeyStore
+import LatchkeySupport
+
+/// A grant whose user can still use it.
+package struct LiveGrant: Sendable {
+    package let grant: Grant
+    package let user: User
+}
+
+/// The one place where a sign-in becomes a grant, and where a grant is refreshed and ended.
+package struct Grants: Sendable {
+    /// The audit trail shows it as `reason`.
+    package enum Ending: String, Sendable {
+        case byUser = "ended_by_user"
+        case byAdmin = "ended_by_admin"
+        case byClient = "revoked_by_client"
+        case codeReused = "code_reused"
+        case refreshTokenReused = "refresh_token_reused"
+    }
+
+    private let lifetimes: Lifetimes
+
+    package init(lifetimes: Lifetimes) {
+        self.lifetimes = lifetimes
+    }
+
+    package static func find(id: String, at now: Int64, in transaction: Transaction) throws -> LiveGrant? {
+        guard let grant = try transaction.grant(id: id, at: now),
+            let user = try transaction.user(stillProvenBy: grant.authentication)
+        else { return nil }
+        return LiveGrant(grant: grant, user: user)
+    }
+
+    /// Call this in the commit that spends whatever bought the grant. `sessionID` is the browser sign-in that led to it.
+    package func start(
+        id: String = UniqueID.make().base64URL, _ permissions: Permissions, for authentication: Authentication,
+        sessionID: String? = nil, in commit: Commit<some Sender>
+    ) throws -> LiveGrant {
+        let caller = commit.caller
+        let transaction = commit.transaction
+        // The cookie is on the app's device, and must not outlive it.
+        if let sessionID, let instance = caller.instance {
+            guard try transaction.link(sessionID: sessionID, toDevice: instance.deviceID) else {
+                throw GrantError.browserSignedOut
+            }
+        }
+        guard let user = try transaction.user(stillProvenBy: authentication) else { throw GrantError.signInEnded }
+        try commit.context.charge(.signIn, to: user.id, in: transaction)
+
+        var grant = Grant(
+            id: id, binding: SenderBinding(clientID: caller.clientID, keyThumbprint: caller.refreshKey),
+            permissions: permissions, authentication: authentication, createdAt: commit.now,
+            expiresAt: expiry(with: permissions, at: commit.now))
+        try bindToInstance(&grant, in: commit)
+        try transaction.insert(grant)
+        try commit.context.audit(
+            .grantStarted, user: user.id, client: grant.clientID,
+            ["grant_id": id, "scope": permissions.scopes, "device_id": grant.deviceID], in: transaction)
+        return LiveGrant(grant: grant, user: user)
+    }
+
+    package func refresh(with token: RefreshToken, in commit: Commit<some Sender>) throws -> LiveGrant {
+        let transaction = commit.transaction
+        guard let found = try Self.find(id: token.grantID, at: commit.now, in: transaction) else {
+            throw GrantError.unknownRefreshToken
+        }
+        var grant = found.grant
+        let mismatch = grant.binding.mismatch(with: commit.caller)
+        guard mismatch != .client else { throw GrantError.unknownRefreshToken }
+
+        // An earlier token without the key means that one of two holders has bound the grant to itself.
+        let isEarlierWithoutKey = mismatch == .key && token.serial != grant.refreshSerial
+        guard grant.honours(serial: token.serial), !isEarlierWithoutKey else {
+            try Self.end(grant, .refreshTokenReused, context: commit.context, in: transaction)
+            throw AfterCommit(GrantError.refreshTokenReused)
+        }
+        guard mismatch == nil else {
+            throw mismatch == .key ? GrantError.refreshTokenNeedsKey : GrantError.refreshTokenNeedsInstance
+        }
+        try commit.context.charge(.refresh, to: grant.id, in: transaction)
+
+        try bindToInstance(&grant, in: commit)
+        grant.advance(from: token.serial, bindingTo: commit.caller.refreshKey, at: commit.now)
+        grant.lastUsedAt = commit.now
+        grant.expiresAt = expiry(with: grant.permissions, at: commit.now)
+        try transaction.recordRefresh(of: grant)
+        try commit.context.audit(
+            .grantRefreshed, user: grant.userID, client: grant.clientID, ["grant_id": grant.id], in: transaction)
+        return LiveGrant(grant: grant, user: found.user)
+    }
+
+    package static func end(_ grant: Grant, _ ending: Ending, context: ActionContext, in transaction: Transaction)
+        throws
+    {
+        try transaction.deleteGrant(id: grant.id)
+        try context.audit(
+            .grantEnded, user: grant.userID, client: grant.clientID, ["grant_id": grant.id, "reason": ending.rawValue],
+            in: transaction)
+    }
+
+    /// Ends a grant and forgets the user's consent too, so that the client cannot come back silently.
+    package static func withdraw(
+        id: String, userID: String, _ ending: Ending, context: ActionContext, in transaction: Transaction
+    ) throws {
+        guard let grant = try transaction.grant(id: id, at: context.now), grant.userID == userID else {
+            throw GrantError.notFound
+        }
+        try end(grant, ending, context: context, in: transaction)
+        try transaction.deleteConsent(userID: userID, clientID: grant.clientID)
+    }
+
+    /// From here on only the caller's instance can use the grant. Its device becomes the user's, and revoking it ends
+    /// the grant.
+    private func bindToInstance(_ grant: inout Grant, in commit: Commit<some Sender>) throws {
+        guard let instance = commit.caller.instance else { return }
+        guard try commit.transaction.isLive(deviceID: instance.deviceID, since: grant.authentication),
+            try commit.transaction.link(deviceID: instance.deviceID, toUser: grant.userID, at: commit.now)
+        else { throw GrantError.deviceRevoked }
+        try commit.transaction.markSeen(deviceID: instance.deviceID, at: commit.now)
+        grant.deviceID = instance.deviceID
+        grant.binding.instanceID = instance.id
+        grant.binding.instanceKey = instance.keyThumbprint
+    }
+
+    /// When a grant that is used now ends, unless it is used again.
+    private func expiry(with permissions: Permissions, at now: Int64) -> Int64 {
+        let refreshable = permissions.has(.offlineAccess) ? lifetimes.refreshToken : 0
+        return now + max(lifetimes.accessToken, refreshable)
+    }
+}
+
+extension Sender {
+    /// RFC 9449 section 5: a confidential client's refresh token is already bound, by its credentials.
+    fileprivate var refreshKey: String? { isConfidential ? nil : keyThumbprint }
+}

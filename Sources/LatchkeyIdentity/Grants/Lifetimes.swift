@@ -1,0 +1,20 @@
+/// How long things last, in seconds.
+package struct Lifetimes: Sendable {
+    package static let longestAccessToken: Int64 = 86400
+    /// How recent a sign-in must be to change an account.
+    package static let recentSignIn: Int64 = 300
+
+    /// ID tokens last as long.
+    package let accessToken: Int64
+    /// Counted from the last use.
+    package let refreshToken: Int64
+    package let browserSession: Int64
+    package let invitation: Int64
+
+    package init(accessToken: Int64, refreshToken: Int64, browserSession: Int64, invitation: Int64) {
+        self.accessToken = accessToken
+        self.refreshToken = refreshToken
+        self.browserSession = browserSession
+        self.invitation = invitation
+    }
+}

@@ -1,0 +1,463 @@
+import LatchkeyCore
+import LatchkeyIdentity
+import LatchkeyStore
+import LatchkeySupport
+
+/// Makes each part of the server once, and lists every route and every background job.
+///
+/// Only `Server` sees this. Every other type is handed what it needs, and nothing else. docs/openapi.json describes the
+/// routes, and a test holds the two together.
+final class Assembly: Sendable {
+    // What the outside gives.
+    let settings: Settings
+    let database: any Database
+    private let clock: any WallClock
+    private let log: Log
+    private let metrics: Metrics
+
+    // Keys and trust.
+    let sealer: Sealer
+    let keyedHash: KeyedHash
+    let signingKeys: SigningKeys
+    let trustData: TrustData
+    private let sealingEpoch: SealingEpoch
+
+    // The rules that have settings or state.
+    let failures: FailureLog
+    let invitations: Invitations
+    private let recoveryCodes: RecoveryCodes
+    private let enrolment: Enrolment
+    private let grants: Grants
+    private let descriptions: DeviceDescriptions
+    let signUpCalls = NodeRateLimit(perSecond: 50, burst: 1000)
+
+    // Who is calling.
+    let nonces: DPoPNonces
+    let adminGate: AdminGate
+    private let clientAttestation: ClientAttestation
+    private let clientAuthentication: ClientAuthentication
+    private let accessTokens: OwnAccessTokens
+    private let cookie: SessionCookie
+    private let accountGate: AccountGate
+    private let enrolmentGate: EnrolmentGate
+    private let uafEnrolmentGate: UAFEnrolmentGate
+
+    // What several groups of routes share.
+    let pages: Pages
+    private let signInPage: SignInPage
+    private let reader: AuthorizationReader
+    private let tokenIssuer: TokenIssuer
+    private let passkeySignIn: PasskeySignIn
+    private let uafParties: UAFParties
+    private let uafSignIn: UAFSignIn
+    private let uafRegistration: UAFRegistrationCeremony
+
+    // What leaves the server.
+    let outbox: Outbox
+    let pushQueue: PushQueue
+    private let webhookQueues: [WebhookQueue]
+
+    private var issuer: String { settings.site.issuer }
+    private var clients: ClientRegistry { settings.clients }
+
+    /// Throws when the settings do not belong with the database, or name a file that cannot be used.
+    init(
+        settings: Settings, secrets: ServerSecrets, database: any Database, transport: any HTTPTransport,
+        clock: any WallClock, log: Log, metrics: Metrics
+    ) async throws {
+        let issuer = settings.site.issuer
+        let clients = settings.clients
+        self.settings = settings
+        self.database = database
+        self.clock = clock
+        self.log = log
+        self.metrics = metrics
+
+        sealingEpoch = try await SealingEpoch(
+            installation: Installation(settings: settings, secrets: secrets), secrets: secrets, database: database)
+        sealer = sealingEpoch.sealer
+        keyedHash = KeyedHash(key: try secrets.key(for: "tags"))
+        trustData = try await TrustData(settings: settings, transport: transport, clock: clock, log: log)
+        uafParties = try UAFParties(settings: settings, trustData: trustData, log: log)
+        signingKeys = try await SigningKeys(
+            database: database, encryptionKey: secrets.key(for: "signing keys"),
+            algorithms: Set([.es256] + clients.all.map(\.idTokenAlgorithm)), at: clock.now.unixSeconds)
+        let foreignKeys = ForeignKeys(transport: transport, clock: clock, log: log)
+
+        failures = FailureLog(database: database, log: log)
+        invitations = Invitations(
+            database: database, keyedHash: keyedHash, linkOrigin: settings.site.linkOrigin,
+            lifetime: settings.lifetimes.invitation)
+        recoveryCodes = RecoveryCodes(
+            database: database, keyedHash: keyedHash, invitations: invitations, failures: failures)
+        enrolment = Enrolment(policy: settings.phone.policy)
+        grants = Grants(lifetimes: settings.lifetimes)
+        descriptions = DeviceDescriptions(keyedHash: keyedHash)
+
+        nonces = DPoPNonces(issuer: issuer, keyedHash: keyedHash)
+        clientAttestation = ClientAttestation(
+            issuer: issuer, lifetime: settings.attestation.lifetime, signingKeys: signingKeys, nonces: nonces,
+            failures: failures, database: database)
+        clientAuthentication = ClientAuthentication(
+            issuer: issuer, clients: clients, nonces: nonces, attestation: clientAttestation, foreignKeys: foreignKeys,
+            failures: failures, database: database)
+        accessTokens = OwnAccessTokens(
+            issuer: issuer, clients: clients, signingKeys: signingKeys, nonces: nonces, database: database)
+        cookie = SessionCookie(
+            issuer: issuer, usesHTTPS: settings.site.usesHTTPS, lifetime: settings.lifetimes.browserSession,
+            keyedHash: keyedHash, database: database)
+        accountGate = AccountGate(accessTokens: accessTokens, cookie: cookie, database: database)
+        adminGate = AdminGate(tokenHash: secrets.adminTokenHash, cookie: cookie, failures: failures, database: database)
+        enrolmentGate = EnrolmentGate(
+            invitations: invitations,
+            signUpTickets: SignUpTickets(
+                isOpen: settings.allowsSignUp, sealer: sealer, signUps: SignUps(keyedHash: keyedHash)),
+            trustedLogin: TrustedLogin(
+                audience: issuer, issuers: settings.trustedIssuers, foreignKeys: foreignKeys,
+                vouchers: Vouchers(database: database, keyedHash: keyedHash)),
+            accountGate: accountGate)
+        uafEnrolmentGate = UAFEnrolmentGate(
+            clientAuthentication: clientAuthentication, gate: enrolmentGate, nonces: nonces)
+
+        pages = Pages(brand: settings.brand)
+        signInPage = SignInPage(
+            pages: pages, offersPhone: settings.offersPhoneSignIn, offersPush: settings.phone.signInPushLimit > 0,
+            offersSignUp: settings.allowsSignUp, asksForUsername: settings.webAuthn.listsCredentialsForHint)
+        reader = AuthorizationReader(
+            issuer: issuer, clients: clients, hints: IDTokenHints(issuer: issuer, signingKeys: signingKeys),
+            failures: failures)
+        tokenIssuer = TokenIssuer(
+            issuer: issuer, lifetime: settings.lifetimes.accessToken, signingKeys: signingKeys, keyedHash: keyedHash)
+        passkeySignIn = PasskeySignIn(
+            site: settings.site, settings: settings.webAuthn, decoys: DecoyCredentials(keyedHash: keyedHash),
+            failures: failures, database: database)
+        uafSignIn = UAFSignIn(parties: uafParties, failures: failures, database: database)
+        uafRegistration = UAFRegistrationCeremony(
+            parties: uafParties, trustData: trustData, failures: failures, database: database)
+
+        outbox = Outbox(database: database, clock: clock)
+        pushQueue = PushQueue(
+            gateways: PushGateways(settings: settings.phone.pushServices), clients: clients, descriptions: descriptions,
+            transport: transport, log: log)
+        webhookQueues = settings.operations.webhooks.map {
+            WebhookQueue(webhook: $0, transport: transport, log: log, metrics: metrics)
+        }
+        for queue in webhookQueues { try await subscribe(queue) }
+    }
+
+    // MARK: Jobs
+
+    var jobs: [Job] {
+        let upkeep = InstanceUpkeep(trustData: trustData, database: database, clock: clock)
+        let sweeper = Sweeper(
+            auditRetention: settings.operations.auditRetentionSeconds, database: database, clock: clock)
+        let own = [
+            Job("signing keys", every: .seconds(60), signingKeys.reload),
+            Job("sealing epoch", every: .seconds(1), sealingEpoch.follow),
+            Job("instances", every: .seconds(60), upkeep.run),
+            Job("phones", every: .seconds(1)) { [self] in try await outbox.deliver(pushQueue) },
+            Job("sweep", every: .seconds(60), sweeper.run),
+        ]
+        return own + webhookQueues.flatMap(jobs)
+    }
+
+    private func jobs(of queue: WebhookQueue) -> [Job] {
+        let name = "webhook " + queue.webhook.id
+        return [
+            Job(name, every: .seconds(1)) { [self] in try await outbox.deliver(queue) },
+            Job(name + " subscription", every: .seconds(3600)) { [self] in try await subscribe(queue) },
+        ]
+    }
+
+    private func subscribe(_ queue: WebhookQueue) async throws {
+        let now = clock.now.unixSeconds
+        try await database.write { try queue.subscribe(at: now, in: $0) }
+    }
+
+    // MARK: Routes
+
+    /// Call it once: some routes keep rate limits of their own.
+    func routes() -> [Route] {
+        let groups = [
+            publicRoutes(), oauthRoutes(), passkeyRoutes(), uafRoutes(), attestationRoutes(), phoneRoutes(),
+            enrolmentRoutes(), accountRoutes(), adminRoutes(), consoleRoutes(),
+        ]
+        return groups.flatMap { $0 }
+    }
+
+    private func publicRoutes() -> [Route] {
+        let discovery = Discovery(issuer: issuer, clients: clients, signingKeys: signingKeys)
+        let files = AssociationFiles(site: settings.site, clients: clients)
+        let health = Health(database: database)
+        let assets = Assets(brand: settings.brand, languages: settings.languages)
+        return [
+            Route("GET", "/.well-known/openid-configuration", discovery.metadata),
+            Route("GET", "/.well-known/oauth-authorization-server", discovery.metadata),
+            Route("GET", Endpoint.keys, discovery.keys),
+            Route("GET", "/.well-known/apple-app-site-association", AssociationFiles.serving(files.apple)),
+            Route("GET", "/.well-known/assetlinks.json", AssociationFiles.serving(files.android)),
+            Route("GET", "/.well-known/webauthn", AssociationFiles.serving(files.relatedOrigins)),
+            Route("GET", Endpoint.liveness, health.live),
+            Route("GET", Endpoint.readiness, health.ready),
+            Route("GET", "/assets/{name}", assets.serve),
+        ]
+    }
+
+    private func oauthRoutes() -> [Route] {
+        let consentPage = ConsentPage(issuer: issuer, pages: pages)
+        let deviceCodes = DeviceCodes(database: database, keyedHash: keyedHash, grants: grants)
+        let approvals = Approvals(policy: settings.phone.policy, grants: grants)
+        let steps = AuthorizationSteps(
+            issuer: issuer, signInPage: signInPage, consentPage: consentPage, cookie: cookie, sealer: sealer,
+            database: database)
+        let authorization = AuthorizationEndpoint(
+            issuer: issuer, refusesWebViews: settings.refusesWebViews, clients: clients, reader: reader, steps: steps,
+            cookie: cookie, sealer: sealer)
+        let pushed = PushedAuthorizationEndpoint(
+            clientAuthentication: clientAuthentication, reader: reader, sealer: sealer)
+        let challenge = ChallengeEndpoint(
+            clientAuthentication: clientAuthentication, reader: reader, sealer: sealer, database: database,
+            method: challengeMethods())
+        let deviceAuthorization = DeviceAuthorizationEndpoint(
+            issuer: issuer, clientAuthentication: clientAuthentication, reader: reader, nonces: nonces,
+            deviceCodes: deviceCodes)
+        let deviceVerification = DeviceVerification(
+            clients: clients, deviceCodes: deviceCodes, cookie: cookie, pages: pages, signInPage: signInPage,
+            consentPage: consentPage, database: database)
+        let backchannel = BackchannelEndpoint(
+            clientAuthentication: clientAuthentication, reader: reader, approvals: approvals, database: database)
+        let token = TokenEndpoint(
+            clientAuthentication: clientAuthentication,
+            code: CodeGrant(grants: grants, tokenIssuer: tokenIssuer, sealer: sealer, database: database),
+            refresh: RefreshGrant(grants: grants, tokenIssuer: tokenIssuer, keyedHash: keyedHash, database: database),
+            clientCredentials: ClientCredentialsGrant(tokenIssuer: tokenIssuer, database: database),
+            backchannel: BackchannelGrant(
+                issuer: issuer, approvals: approvals, tokenIssuer: tokenIssuer, signingKeys: signingKeys,
+                database: database),
+            device: DeviceGrant(deviceCodes: deviceCodes, tokenIssuer: tokenIssuer))
+        let revocation = RevocationEndpoint(
+            clientAuthentication: clientAuthentication, accessTokens: accessTokens, keyedHash: keyedHash,
+            database: database)
+        let introspection = IntrospectionEndpoint(
+            issuer: issuer, clients: clients, clientAuthentication: clientAuthentication, accessTokens: accessTokens,
+            keyedHash: keyedHash, database: database)
+        let userInfo = UserInfoEndpoint(accessTokens: accessTokens)
+        let logout = LogoutEndpoint(issuer: issuer, clients: clients, hints: reader.hints, cookie: cookie, pages: pages)
+        return [
+            Route("GET", Endpoint.authorization, for: .person, authorization.begin),
+            Route("POST", Endpoint.authorization, for: .person, authorization.begin),
+            Route("GET", Endpoint.resumeAuthorization, for: .person, authorization.resume),
+            Route("POST", Endpoint.resumeAuthorization, for: .person, authorization.resume),
+            Route("POST", Endpoint.pushedAuthorization, pushed.push),
+            Route("POST", Endpoint.challenge, challenge.handle),
+            Route("POST", Endpoint.deviceAuthorization, deviceAuthorization.begin),
+            Route("GET", Endpoint.deviceVerification, for: .person, deviceVerification.show),
+            Route("POST", Endpoint.deviceVerification, for: .person, deviceVerification.answer),
+            Route("POST", Endpoint.backchannel, backchannel.ask),
+            Route("POST", Endpoint.backchannelCancellation, backchannel.cancel),
+            Route("POST", Endpoint.token, token.exchange),
+            Route("POST", Endpoint.revocation, revocation.revoke),
+            Route("POST", Endpoint.introspection, introspection.introspect),
+            Route("GET", Endpoint.userInfo, userInfo.claims),
+            Route("POST", Endpoint.userInfo, userInfo.claims),
+            Route("GET", Endpoint.logout, for: .person, logout.handle),
+            Route("POST", Endpoint.logout, for: .person, logout.handle),
+        ]
+    }
+
+    private func challengeMethods() -> @Sendable (Credential.Kind) -> any ChallengeMethod {
+        let passkey: any ChallengeMethod = PasskeyChallengeMethod(signIn: passkeySignIn)
+        let uaf: any ChallengeMethod = UAFChallengeMethod(signIn: uafSignIn)
+        return { kind in
+            switch kind {
+            case .webauthn: passkey
+            case .uaf: uaf
+            }
+        }
+    }
+
+    private func passkeyRoutes() -> [Route] {
+        let signIn = BrowserSignIn(
+            issuer: issuer, signIn: passkeySignIn, signInPage: signInPage, cookie: cookie, sealer: sealer,
+            database: database)
+        let registration = PasskeyRegistration(
+            site: settings.site, serviceName: settings.brand.name, settings: settings.webAuthn, clients: clients,
+            gate: enrolmentGate, enrolment: enrolment, trustData: trustData, decoys: passkeySignIn.decoys,
+            sealer: sealer, failures: failures, database: database)
+        return [
+            Route("GET", Endpoint.signIn, for: .person, signIn.show),
+            Route("POST", Endpoint.signIn + "/options", signIn.options),
+            Route("POST", Endpoint.signIn, signIn.finish),
+            Route("POST", "/webauthn/register/options", registration.begin),
+            Route("POST", "/webauthn/register", registration.finish),
+        ]
+    }
+
+    private func uafRoutes() -> [Route] {
+        let requests = UAFRequests(
+            clientAuthentication: clientAuthentication, enrolmentGate: uafEnrolmentGate, reader: reader,
+            parties: uafParties, signIn: uafSignIn, registration: uafRegistration, sealer: sealer, database: database)
+        let responses = UAFResponses(
+            clientAuthentication: clientAuthentication, enrolmentGate: uafEnrolmentGate, signIn: uafSignIn,
+            registration: uafRegistration,
+            verdicts: UAFVerdicts(issuer: issuer, tokenIssuer: tokenIssuer, signingKeys: signingKeys, sealer: sealer),
+            enrolment: enrolment, grants: grants, policy: settings.phone.policy, sealer: sealer, database: database)
+        let uaf = UAFEndpoints(
+            clients: clients, parties: uafParties, requests: requests, responses: responses, log: log)
+        return [
+            Route("GET", "/uaf/facets", uaf.facets),
+            Route("POST", "/uaf/request", uaf.getRequest),
+            Route("POST", "/uaf/response", uaf.sendResponse),
+        ]
+    }
+
+    private func attestationRoutes() -> [Route] {
+        let refusals = InstanceRefusals(failures: failures)
+        let nonces = InstanceNonces(
+            limits: settings.limitsRates ? settings.attestation.limits : nil, sealer: sealer, database: database)
+        let initialization = InstanceInitialization(
+            clients: clients, nonces: nonces, trustData: trustData, failures: failures, database: database)
+        let keyBinding = KeyBinding(
+            issuer: issuer, clients: clients, nonces: nonces, trustData: trustData,
+            clientAttestation: clientAttestation, failures: failures, database: database)
+        let entity = EntityConfiguration(
+            issuer: issuer, serviceName: settings.brand.name, federation: settings.attestation.federation,
+            wallet: settings.attestation.itWallet, signingKeys: signingKeys)
+        let routes = [
+            Route("GET", Endpoint.nonce, nonces.issue),
+            Route("POST", Endpoint.instanceInitialization, refusals.wording(initialization.initialize)),
+            Route("POST", Endpoint.keyBinding, refusals.wording(keyBinding.bind)),
+            Route("GET", "/.well-known/openid-federation", entity.statement),
+        ]
+        guard let walletSettings = settings.attestation.itWallet else { return routes }
+        let wallet = WalletEndpoints(
+            issuer: issuer, serviceName: settings.brand.name, wallet: walletSettings, initialization: initialization,
+            keyBinding: keyBinding, clientAttestation: clientAttestation)
+        return routes + [
+            Route("POST", "/wallet-instances", refusals.wording(wallet.registerInstance)),
+            Route("POST", "/wallet-attestations", refusals.wording(wallet.walletAttestations)),
+            Route("POST", "/wallet-instance-attestations", refusals.wording(wallet.instanceAttestation)),
+        ]
+    }
+
+    private func phoneRoutes() -> [Route] {
+        let policy = settings.phone.policy
+        let messages = PhoneMessages(serviceName: settings.brand.name, clients: clients)
+        let phone = PhoneEndpoints(
+            site: settings.site, serviceName: settings.brand.name, nonces: nonces,
+            clientAuthentication: clientAuthentication,
+            enrolment: PhoneEnrolment(
+                gate: enrolmentGate, inBandGate: uafEnrolmentGate, registration: uafRegistration, enrolment: enrolment,
+                descriptions: descriptions, policy: policy, messages: messages, sealer: sealer, database: database,
+                signUpCalls: signUpCalls),
+            answers: PhoneAnswers(
+                policy: policy, parties: uafParties, signIn: uafSignIn, messages: messages, sealer: sealer,
+                database: database),
+            records: PhoneRecords(descriptions: descriptions, messages: messages, database: database))
+        let signIn = PhoneSignIn(
+            isOffered: settings.offersPhoneSignIn, serviceName: settings.brand.name,
+            linkOrigin: settings.site.linkOrigin,
+            signIns: PhoneSignIns(database: database, pushLimit: settings.phone.signInPushLimit), cookie: cookie,
+            sealer: sealer, database: database)
+        let steps = PhoneRequest.Step.allCases.map { Route("POST", $0.rawValue, phone.handler(for: $0)) }
+        return steps + [
+            Route("GET", PhoneService.path, phone.describe),
+            Route("POST", Endpoint.signIn + "/phone", signIn.start),
+            Route("POST", Endpoint.signIn + "/phone/status", signIn.status),
+        ]
+    }
+
+    private func enrolmentRoutes() -> [Route] {
+        let page = EnrolmentPage(site: settings.site, pages: pages)
+        let status = InvitationStatus(
+            invitations: invitations, policy: settings.phone.policy, hasPhoneApp: clients.hasPhoneApp,
+            database: database)
+        let recovery = Recovery(recoveryCodes: recoveryCodes, pages: pages)
+        let signUp = SignUp(tickets: enrolmentGate.signUpTickets, pages: pages)
+        return [
+            Route("GET", PhoneLink.path, for: .person, page.followLink),
+            Route("GET", PhoneLink.path + "/{client_id}", for: .person, page.followLink),
+            Route("GET", Endpoint.enrol, for: .person, page.show),
+            Route("GET", "/invitation", status.describe),
+            Route("GET", "/recovery", for: .person, recovery.show),
+            Route("POST", "/recovery", recovery.redeem),
+            Route("GET", "/signup", for: .person, signUp.show),
+            Route("POST", "/signup", signUp.begin),
+        ]
+    }
+
+    /// The gate puts its routes under `/account/api`.
+    private func accountRoutes() -> [Route] {
+        let gate = accountGate
+        let api = AccountAPI(clients: clients, invitations: invitations, recoveryCodes: recoveryCodes)
+        let page = AccountPage(
+            cookie: cookie, pages: pages, signInPage: signInPage, policy: settings.phone.policy,
+            hasPhoneApp: clients.hasPhoneApp)
+        return [
+            Route("GET", "/", for: .person) { _ in .redirect(to: Endpoint.account) },
+            Route("GET", Endpoint.account, for: .person, page.show),
+            gate.reading("/credentials", api.listCredentials),
+            gate.changing("PATCH", "/credentials/{id}", api.renameCredential),
+            gate.changing("DELETE", "/credentials/{id}", api.removeCredential),
+            gate.reading("/grants", api.listGrants),
+            gate.changing("DELETE", "/grants/{id}", api.endGrant),
+            gate.reading("/devices", api.listDevices),
+            gate.changing("DELETE", "/devices/{id}", api.revokeDevice),
+            gate.changing("POST", "/invitations", api.invite),
+            gate.ending("/invitations/{invitation_id}", api.cancelInvitation),
+            gate.reading("/recovery-codes", api.countRecoveryCodes),
+            gate.changing("POST", "/recovery-codes", api.makeRecoveryCodes),
+        ]
+    }
+
+    /// The gate puts its routes under `/admin/api`, and those of `onUser` under `/admin/api/users/{id}`.
+    private func adminRoutes() -> [Route] {
+        let gate = adminGate
+        let users = AdminUsers(database: database)
+        let access = AdminAccess(clients: clients, invitations: invitations)
+        let devices = AdminDevices(clients: clients, database: database)
+        let imports = AdminImports(relyingPartyID: settings.site.relyingPartyID, database: database)
+        let export = UserExport(issuer: issuer, clients: clients, database: database)
+        let metrics = MetricsEndpoint(
+            adminGate: gate, metrics: metrics, webhooks: settings.operations.webhooks, database: database)
+        return [
+            gate.route("POST", "/users", users.create),
+            gate.route("GET", "/users", users.list),
+            gate.onUser("GET", "", users.show),
+            gate.onUser("PATCH", "", users.update),
+            gate.onUser("DELETE", "", users.delete),
+            gate.onUser("POST", "/invitations", access.invite),
+            gate.onUser("DELETE", "/invitations", access.cancelInvitations),
+            gate.onUser("GET", "/invitations", access.listInvitations),
+            gate.onUser("DELETE", "/invitations/{invitation_id}", access.cancelInvitation),
+            gate.onUser("GET", "/credentials", access.listCredentials),
+            gate.onUser("DELETE", "/credentials/{credential_id}", access.removeCredential),
+            gate.onUser("GET", "/grants", access.listGrants),
+            gate.onUser("DELETE", "/grants/{grant_id}", access.endGrant),
+            gate.route("GET", "/users/{id}/export", export.export),
+            gate.route("GET", "/devices", devices.list),
+            gate.route("GET", "/devices/{id}", devices.show),
+            gate.route("DELETE", "/devices/{id}", devices.revoke),
+            gate.route("POST", "/imports", imports.start),
+            gate.route("POST", "/imports/{id}/users", imports.add),
+            gate.route("POST", "/imports/{id}/commit", imports.commit),
+            gate.route("DELETE", "/imports/{id}", imports.discard),
+            gate.route("GET", "/clients", ClientList(site: settings.site, clients: clients).list),
+            gate.route("GET", "/statistics", Statistics(database: database).show),
+            gate.route("GET", "/audit", AuditTrail(database: database).list),
+            gate.route("POST", "/keys/rotate", KeyRotation(signingKeys: signingKeys).rotate),
+            Route("GET", "/metrics", metrics.scrape),
+        ]
+    }
+
+    private func consoleRoutes() -> [Route] {
+        let console = Console(gate: adminGate, pages: pages, signInPage: signInPage)
+        return [
+            Route("GET", Endpoint.console, for: .person, console.show),
+            Route("GET", "/assets/console.js", Console.script(PackageResources.console_js)),
+            Route("GET", "/assets/console-users.js", Console.script(PackageResources.console_users_js)),
+            Route("GET", "/assets/console-charts.js", Console.script(PackageResources.console_charts_js)),
+            Route("GET", "/assets/console.css", Console.stylesheet),
+        ]
+    }
+}

@@ -1,0 +1,58 @@
+import LatchkeyCoding
+import LatchkeyIdentity
+import LatchkeyStore
+
+/// One initialization or key binding, with what it uses up: its nonce, and a share of the hourly limits.
+///
+/// Both are taken only after the evidence has verified, so that nobody can use up another's.
+final class InstanceAttempt: Sendable {
+    let context: ActionContext
+    private let nonce: Proof
+    private let limits: InstanceLimits?
+    private let database: any Database
+    private let isNonceSpent = Locked(false)
+
+    init(nonce: Proof, limits: InstanceLimits?, context: ActionContext, database: any Database) {
+        self.nonce = nonce
+        self.limits = limits
+        self.context = context
+        self.database = database
+    }
+
+    /// Call this before any costly check.
+    func requireUnspentNonce(in transaction: Transaction) throws {
+        try nonce.requireUnspent(in: transaction)
+    }
+
+    /// Spends the nonce whatever Google answers, or one request could be replayed until the app's quota is gone.
+    func commitToAskingGoogle(instanceID: String?) async throws {
+        try await database.write { [self] transaction in
+            try spendNonce(in: transaction)
+            try count("google", of: context.limitedNetwork, upTo: limits?.googleCallsPerAddress, in: transaction)
+            try count("google", of: instanceID, upTo: limits?.googleCallsPerInstance, in: transaction)
+        }
+        isNonceSpent.withLock { $0 = true }
+    }
+
+    func concludeInitialization(in transaction: Transaction) throws {
+        try spendNonce(in: transaction)
+        try count(
+            "initialization", of: context.limitedNetwork, upTo: limits?.initializationsPerAddress, in: transaction)
+    }
+
+    func concludeBinding(instanceID: String, in transaction: Transaction) throws {
+        try spendNonce(in: transaction)
+        try count("key binding", of: instanceID, upTo: limits?.bindingsPerInstance, in: transaction)
+    }
+
+    private func spendNonce(in transaction: Transaction) throws {
+        if !isNonceSpent.withLock({ $0 }) { try nonce.spend(in: transaction) }
+    }
+
+    private func count(_ activity: String, of party: String?, upTo maximum: Int64?, in transaction: Transaction) throws
+    {
+        guard let party, let maximum else { return }
+        try AttemptLimit("instances", activity, party, maximum: maximum, window: 3600).count(
+            at: context.now, in: transaction)
+    }
+}

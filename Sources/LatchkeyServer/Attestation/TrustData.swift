@@ -1,0 +1,156 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeySupport
+import LatchkeyVerify
+
+/// The roots and lists that attestations are held against. Reading them never fetches.
+final class TrustData: Sendable {
+    /// How one Android build's Play Integrity tokens are checked.
+    struct PlayIntegrity: Sendable {
+        let app: AndroidApp
+        let verifier: PlayIntegrityVerifier
+        let isRequired: Bool
+    }
+
+    private let settings: AttestationSettings
+    private let log: Log
+    private let statusLists: CachedDocument<AndroidStatusList>?
+    private let blobs: [CachedDocument<MetadataBLOB>]
+    private let playIntegrity: [PlayIntegrity]
+    private let lastRuns = Locked<[String: Int64]>([:])
+
+    /// A file that cannot be used stops the start. A URL that does not answer is tried again later.
+    init(settings: Settings, transport: any HTTPTransport, clock: any WallClock, log: Log) async throws {
+        let attestation = settings.attestation
+        if let wallet = attestation.itWallet, settings.clients[wallet.clientID] == nil {
+            throw SettingsError("the setting attestation.it_wallet.client_id must be the client_id of one of clients")
+        }
+        let storage = FileStateStore(folder: settings.dataFolder + "/cache")
+        self.settings = attestation
+        self.log = log
+        statusLists = attestation.statusList.map {
+            .statusList(from: .init($0), transport: transport, storage: storage, clock: clock)
+        }
+        blobs = attestation.metadataBLOBs.map {
+            .metadataBLOB(
+                from: .init($0), signer: attestation.metadataSigner, transport: transport, storage: storage,
+                clock: clock
+            )
+        }
+        playIntegrity = try settings.clients.all.flatMap {
+            try Self.playIntegrity(of: $0, transport: transport, clock: clock)
+        }
+        if let statusLists { try await load(statusLists, setting: "attestation.status_list") }
+        for blob in blobs { try await load(blob, setting: "metadata") }
+        for warning in settings.attestationWarnings { log.warning(warning) }
+    }
+
+    /// Trusted beside Google's.
+    var extraAndroidRoots: TrustRoots { settings.extraAndroidRoots }
+
+    /// Trusted beside Apple's.
+    var extraAppleRoots: TrustRoots { settings.extraAppleRoots }
+
+    /// The operator's statements, and the last good copy of each BLOB.
+    var metadata: AuthenticatorMetadata { blobs.compactMap(\.latest?.metadata).reduce(settings.statements, +) }
+
+    /// Changes when `metadata` does, for whoever keeps something that is derived from it.
+    var metadataEdition: [Int64?] { blobs.map(\.latest?.number) }
+
+    /// The last good copy, however old. It is empty when there is none.
+    var latestStatusList: AndroidStatusList { statusLists?.latest ?? AndroidStatusList() }
+
+    /// For admitting a new key. Throws `unavailable` when the settings name a list that is missing or stale.
+    func freshStatusList() throws -> AndroidStatusList { try statusLists?.fresh() ?? AndroidStatusList() }
+
+    func playIntegrity(for app: AndroidApp) -> PlayIntegrity? {
+        playIntegrity.first {
+            $0.app.clientID == app.clientID && $0.app.packageName == app.packageName
+                && $0.app.certificateDigests == app.certificateDigests
+        }
+    }
+
+    /// Reads the files again, and fetches what is due. A failure is logged, and leaves the last good copy in use.
+    func refresh(at now: Int64) async {
+        guard isDue("lists", every: 300, at: now) else { return }
+        if let statusLists { await refresh(statusLists, setting: "attestation.status_list") }
+        for blob in blobs { await refresh(blob, setting: "metadata") }
+    }
+
+    /// True at most once in each interval, on this node.
+    func isDue(_ task: String, every seconds: Int64, at now: Int64) -> Bool {
+        lastRuns.withLock { runs in
+            if let last = runs[task], (0..<seconds).contains(now - last) { return false }
+            runs[task] = now
+            return true
+        }
+    }
+
+    private func load<Value>(_ document: CachedDocument<Value>, setting: String) async throws {
+        guard case .file(let path) = document.source else { return await refresh(document, setting: setting) }
+        do {
+            try await document.refresh()
+        } catch {
+            throw SettingsError("the setting \(setting) is wrong at \"\(path)\": \(error)")
+        }
+    }
+
+    private func refresh<Value>(_ document: CachedDocument<Value>, setting: String) async {
+        do {
+            try await document.refresh()
+            _ = try document.fresh()
+        } catch {
+            log.warning("cannot bring a list up to date", ["setting": setting, "cause": "\(error)"])
+        }
+    }
+
+    private static func playIntegrity(of client: Client, transport: any HTTPTransport, clock: any WallClock) throws
+        -> [PlayIntegrity]
+    {
+        try zip(client.androidBuilds, client.androidApps).compactMap { build, app in
+            guard let play = build.playIntegrity else { return nil }
+            do {
+                let service = try play.service(transport: transport, clock: clock)
+                return PlayIntegrity(
+                    app: app, verifier: PlayIntegrityVerifier(app: app, keys: play.keys, service: service),
+                    isRequired: play.isRequired)
+            } catch {
+                throw SettingsError("the setting play_integrity.service_account of \(client.id) is wrong: \(error)")
+            }
+        }
+    }
+}
+
+extension CachedDocument.Source {
+    fileprivate init(_ source: AttestationSettings.Source) {
+        switch source {
+        case .file(let path): self = .file(path)
+        case .url(let url): self = .url(url)
+        }
+    }
+}
+
+extension Settings {
+    fileprivate var attestationWarnings: [String] {
+        var warnings: [String] = []
+        if attestation.statusList == nil,
+            clients.all.contains(where: { $0.requiresAttestation && !$0.androidBuilds.isEmpty })
+        {
+            warnings.append(
+                "Android keys that Google has revoked are accepted; set attestation.status_list to \(AndroidStatusList.url)"
+            )
+        }
+        var owners: [String: String] = [:]
+        for client in clients.all {
+            for app in Set(client.iosBuilds.map(\.appID) + client.androidBuilds.map(\.package)).sorted() {
+                guard let first = owners[app] else {
+                    owners[app] = client.id
+                    continue
+                }
+                warnings.append(
+                    "the clients \(first) and \(client.id) both list \(app); it attests as the first to match")
+            }
+        }
+        return warnings
+    }
+}

@@ -1,0 +1,51 @@
+import LatchkeyCore
+import LatchkeyIdentity
+import LatchkeyStore
+import LatchkeyVerify
+
+/// Admits a user to their own account: by an access token with the scope `account`, or by our cookie.
+struct AccountGate: Sendable {
+    typealias Action = @Sendable (AccountHolder, Request, Transaction) throws -> HTTPResponse
+
+    private static let prefix = "/account/api"
+
+    let accessTokens: OwnAccessTokens
+    let cookie: SessionCookie
+    let database: any Database
+
+    func holder(of request: Request) async throws -> AccountHolder {
+        if let presented = try PresentedToken(headers: request.headers) {
+            let bearer = try await accessTokens.bearer(presented, of: request, scope: .account)
+            return AccountHolder(bearer.live, isKeyBound: bearer.token.keyThumbprint != nil)
+        }
+        guard let signedIn = try await cookie.signedIn(request) else {
+            throw AccessTokenError(.missingToken, "sign in, or send a token")
+        }
+        if !["GET", "HEAD"].contains(request.method) { try cookie.checkOrigin(of: request) }
+        return AccountHolder(signedIn)
+    }
+
+    func reading(_ path: String, _ action: @escaping Action) -> Route {
+        Route("GET", Self.prefix + path) { request in
+            let holder = try await holder(of: request)
+            return try await database.read { try action(holder, request, $0) }
+        }
+    }
+
+    /// A change needs a recent sign-in.
+    func changing(_ method: String, _ path: String, _ action: @escaping Action) -> Route {
+        Route(method, Self.prefix + path) { request in
+            let holder = try await holder(of: request)
+            try holder.requireRecentSignIn(at: request.now)
+            return try await database.commit(as: holder, context: request.context) { try action(holder, request, $0) }
+        }
+    }
+
+    /// For a withdrawal that can lock nobody out, and so needs no recent sign-in.
+    func ending(_ path: String, _ action: @escaping Action) -> Route {
+        Route("DELETE", Self.prefix + path) { request in
+            let holder = try await holder(of: request)
+            return try await database.commit(as: holder, context: request.context) { try action(holder, request, $0) }
+        }
+    }
+}

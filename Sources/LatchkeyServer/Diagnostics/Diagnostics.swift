@@ -1,0 +1,137 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+import LatchkeyStore
+import LatchkeySupport
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
+/// What `latchkey check` finds out about an installation. It changes nothing there.
+package struct Diagnostics: Sendable {
+    package struct Finding: Sendable, JSONRepresentable {
+        package enum Level: String, Sendable {
+            case ok, warning, failed
+        }
+
+        package let subject: String
+        package let level: Level
+        package let text: String
+
+        package init(_ subject: String, _ level: Level, _ text: String) {
+            self.subject = subject
+            self.level = level
+            self.text = text
+        }
+
+        package var json: JSON { JSON.Object(["subject": subject, "level": level.rawValue, "text": text]).json }
+    }
+
+    /// Thrown to undo a write that only shows that writing works.
+    private struct Rehearsed: Error {}
+
+    private struct Offline: HTTPTransport {
+        func send(_: HTTPRequest) throws -> HTTPResponse { throw TransportError(.unreachable, "this is only a check") }
+    }
+
+    private let settings: Settings
+    private let environment: [String: String]
+
+    package init(settings: Settings, environment: [String: String]) {
+        self.settings = settings
+        self.environment = environment
+    }
+
+    package func findings() async -> [Finding] {
+        await Self.examine("settings", trialStart) + Self.examine("secrets", secrets)
+            + Self.examine("database", database)
+    }
+
+    package static func examine(_ subject: String, _ body: () async throws -> [Finding]) async -> [Finding] {
+        do {
+            return try await body()
+        } catch {
+            return [Finding(subject, .failed, "\(error)")]
+        }
+    }
+
+    /// Starts a server on a throwaway database, so that every file that the settings name is read as `serve` reads it.
+    private func trialStart() async throws -> [Finding] {
+        let folder = FileManager.default.temporaryDirectory.path + "/latchkey-check-" + Random.bytes(8).hex
+        try SystemFile.makeFolder(folder)
+        defer { try? FileManager.default.removeItem(atPath: folder) }
+        _ = try await Server(
+            settings: settings, secrets: ServerSecrets(adminToken: Random.token(), master: Random.token()),
+            database: SQLiteDatabase(path: folder + "/trial.sqlite"), transport: Offline(), log: Log { _ in })
+        var warnings = settings.warnings + [settings.databaseWarning(environment: environment)].compactMap { $0 }
+        if !settings.site.isLoopback, settings.tls == nil, settings.trustedProxies.isEmpty {
+            warnings.append(
+                "without tls a proxy must be in front; name it in trusted_proxies, or all users share one rate limit")
+        }
+        if !settings.limitsRates { warnings.append("rate limits are off") }
+        let summary =
+            "issuer \(settings.site.issuer), RP ID \(settings.site.relyingPartyID), clients: \(settings.clients.all.count)"
+        return [Finding("settings", .ok, summary)] + warnings.map { Finding("settings", .warning, $0) }
+    }
+
+    private func secrets() throws -> [Finding] {
+        let files = ["LATCHKEY_ADMIN_TOKEN": "admin-token", "LATCHKEY_SECRET": "secret"]
+            .filter { environment[$0.key] == nil }.values.map { settings.dataFolder + "/" + $0 }.sorted()
+        guard settings.databaseURL != nil || files.allSatisfy(FileManager.default.fileExists(atPath:)) else {
+            return [
+                Finding(
+                    "secrets", .warning, "the next start will make those that are missing in \(settings.dataFolder)")
+            ]
+        }
+        _ = try ServerSecrets(settings: settings, environment: environment)
+        let exposed = try files.filter { path in
+            (try FileManager.default.attributesOfItem(atPath: path)[.posixPermissions] as? UInt ?? 0) & 0o077 != 0
+        }
+        return [Finding("secrets", .ok, "the admin token and the server's secret are there")]
+            + exposed.map { Finding("secrets", .warning, "others may read \($0); chmod it to 600") }
+    }
+
+    private func database() async throws -> [Finding] {
+        guard settings.databaseURL != nil || FileManager.default.fileExists(atPath: settings.sqlitePath) else {
+            return [
+                Finding("database", .warning, "there is none yet; the first start will make \(settings.sqlitePath)")
+            ]
+        }
+        let database = try settings.openDatabase()
+        let findings = await Self.examine("database") {
+            let (engine, version, pending) = try await database.readAtLength {
+                try ($0.examineEngine(), $0.schemaVersion(), $0.pendingMigrationCount())
+            }
+            let state = version == 0 ? "empty" : "schema \(version)"
+            let found = [
+                Finding(
+                    "database", .ok,
+                    "\(engine.name), \(state)" + (pending > 0 ? "; the next start will migrate it" : ""))
+            ]
+            return await found + engine.warnings.map { Finding("database", .warning, $0) }
+                + (version > 0 ? Self.examine("keys") { try await keys(in: database) } : [])
+        }
+        await database.close()
+        return findings
+    }
+
+    private func keys(in database: any Database) async throws -> [Finding] {
+        let secrets = try ServerSecrets(existingIn: settings, environment: environment)
+        let installation = try Installation(settings: settings, secrets: secrets)
+        do {
+            try await database.write { transaction in
+                _ = try installation.confirm(in: transaction)
+                throw Rehearsed()
+            }
+        } catch is Rehearsed {}
+        let keys = try await SigningKeys(
+            database: database, encryptionKey: secrets.key(for: "signing keys"), algorithms: [], at: 0)
+        _ = try keys.sign(JSON.Object(), type: "check", at: Date().unixSeconds)
+        return [
+            Finding("keys", .ok, "the secret and the RP ID fit the database, and its signing keys decrypt and sign")
+        ]
+    }
+}

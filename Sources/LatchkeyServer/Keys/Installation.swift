@@ -1,0 +1,53 @@
+import LatchkeyCoding
+import LatchkeyCrypto
+import LatchkeyStore
+import LatchkeySupport
+
+/// The checks that a database and the settings belong together, made at each start.
+struct Installation: Sendable {
+    private let site: Site
+    private let abandonedIdentifiers: [String]
+    private let secretCheck: String
+
+    init(settings: Settings, secrets: ServerSecrets) throws {
+        site = settings.site
+        abandonedIdentifiers = settings.abandonedIdentifiers
+        secretCheck = try secrets.key(for: "check").base64URL
+    }
+
+    /// Returns the sealing epoch.
+    func confirm(in transaction: Transaction) throws -> String {
+        if let stored = try transaction.property(.secretCheck), stored != secretCheck {
+            throw SettingsError(
+                "the database was made under another secret: set LATCHKEY_SECRET to it, or put back the data folder's secret file"
+            )
+        }
+        try transaction.setProperty(.secretCheck, to: secretCheck)
+        for kind in Credential.Kind.allCases {
+            switch kind {
+            case .webauthn:
+                try keep(.relyingPartyID, called: "RP ID", at: site.relyingPartyID, for: kind, in: transaction)
+            case .uaf:
+                try keep(.uafAppID, called: "UAF AppID", at: site.uafAppID, for: kind, in: transaction)
+            }
+        }
+        let epoch = try transaction.property(.sealingEpoch) ?? Random.token(byteCount: 16)
+        try transaction.setProperty(.sealingEpoch, to: epoch)
+        return epoch
+    }
+
+    /// Credentials are tied to these names, and stop working when one changes.
+    private func keep(
+        _ property: Property, called name: String, at value: String, for kind: Credential.Kind,
+        in transaction: Transaction
+    ) throws {
+        if let old = try transaction.property(property), old != value, !abandonedIdentifiers.contains(old),
+            try transaction.hasCredentials(of: kind)
+        {
+            throw SettingsError(
+                "the \(name) would change from \(old) to \(value), and the credentials made for it would stop working: "
+                    + "change it back, or accept that with \"abandon_credentials_of\": [\"\(old)\"]")
+        }
+        try transaction.setProperty(property, to: value)
+    }
+}

@@ -1,0 +1,124 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+import LatchkeyIdentity
+import LatchkeyStore
+import LatchkeyVerify
+
+/// The keys that sign tokens. The database holds them, encrypted; each node keeps a copy and reloads it every minute.
+final class SigningKeys: Sendable {
+    private struct Key {
+        let record: StoredSigningKey
+        let algorithm: JWSAlgorithm
+        let key: PrivateKey
+
+        var entry: JWKSet.Entry { JWKSet.Entry(id: record.id, algorithm: algorithm.rawValue, key: key.publicKey) }
+
+        func sign(_ claims: JSON.Object, type: String) throws -> String {
+            try UnsignedJWT(algorithm, header: JSON.Object(["typ": type, "kid": record.id]), claims: claims).signed(
+                by: key)
+        }
+    }
+
+    /// How long others may cache the key set.
+    static let cacheSeconds: Int64 = 300
+    /// Long enough for every node to reload, and for every cache to lapse after that.
+    static let noticeSeconds: Int64 = 600
+
+    private let database: any Database
+    private let encryptionKey: [UInt8]
+    private let algorithms: [JWSAlgorithm]
+    private let keys = Locked<[Key]>([])
+    private let reloading = TaskLocks()
+
+    /// Makes a first key for each algorithm in use that has none.
+    init(database: any Database, encryptionKey: [UInt8], algorithms: Set<JWSAlgorithm>, at now: Int64) async throws {
+        self.database = database
+        self.encryptionKey = encryptionKey
+        self.algorithms = Array(algorithms)
+        let present = try await database.read { try $0.signingKeys() }.map(\.algorithm)
+        for algorithm in algorithms where !present.contains(algorithm.rawValue) {
+            let key = try generate(algorithm, signsFrom: now)
+            try await database.write { transaction in
+                // Another node may be starting too.
+                if try !transaction.signingKeys().contains(where: { $0.algorithm == key.algorithm }) {
+                    try transaction.insert(key)
+                }
+            }
+        }
+        try await reload()
+    }
+
+    func reload() async throws {
+        try await reloading.withLock("keys") { [self] in
+            let known = keys.withLock { $0 }
+            let loaded = try await database.read { try $0.signingKeys() }.compactMap { record in
+                try JWSAlgorithm(rawValue: record.algorithm).map { algorithm in
+                    Key(
+                        record: record, algorithm: algorithm,
+                        key: try known.first { $0.record.id == record.id }?.key ?? decrypt(record))
+                }
+            }
+            keys.withLock { $0 = loaded }
+        }
+    }
+
+    /// Publishes new keys, and returns when they will start to sign. `immediately` is for keys that have leaked: it
+    /// withdraws the old ones, and so voids the tokens that they signed.
+    func rotate(immediately: Bool, context: ActionContext) async throws -> Int64 {
+        let signsFrom = context.now + (immediately ? 0 : Self.noticeSeconds)
+        let fresh = try algorithms.map { try generate($0, signsFrom: signsFrom) }
+        try await database.write { transaction in
+            if immediately { try transaction.deleteSigningKeys() }
+            for key in fresh { try transaction.insert(key) }
+            try context.audit(.keysRotated, ["immediately": immediately], in: transaction)
+        }
+        try await reload()
+        return signsFrom
+    }
+
+    func sign(_ claims: JSON.Object, type: String, algorithm: JWSAlgorithm = .es256, at now: Int64) throws -> String {
+        try signer(for: algorithm, at: now).sign(claims, type: type)
+    }
+
+    /// Marks the key in the same transaction, so that it stays published after it has retired.
+    func signReceipt(_ claims: JSON.Object, at now: Int64, in transaction: Transaction) throws -> String {
+        let signer = try signer(for: .es256, at: now)
+        guard try transaction.noteReceipt(signedByKey: signer.record.id) else {
+            throw Refusal.unavailable("the signing key has just been withdrawn; try again")
+        }
+        return try signer.sign(claims, type: ApprovalReceipt.type)
+    }
+
+    /// The keys that sign, those that will, those whose tokens may still be alive, and those that signed receipts.
+    func published(at now: Int64) -> JWKSet {
+        let oldest = now - Lifetimes.longestAccessToken - Transaction.allowedClockSkew
+        let wanted = keys.withLock { $0 }.filter {
+            $0.record.hasSignedReceipts || $0.record.signsUntil ?? .max > oldest
+        }
+        return JWKSet(wanted.map(\.entry))
+    }
+
+    /// Retired keys too, for ID tokens that come back as hints long after they expired.
+    var everUsed: JWKSet { JWKSet(keys.withLock { $0.map(\.entry) }) }
+
+    /// The oldest key whose time is not over: a node whose clock is behind a first key's start still has one.
+    private func signer(for algorithm: JWSAlgorithm, at now: Int64) throws -> Key {
+        let signer = keys.withLock { $0.first { $0.algorithm == algorithm && now < $0.record.signsUntil ?? .max } }
+        guard let signer else { throw Refusal.unavailable("the server has no signing key") }
+        return signer
+    }
+
+    private func generate(_ algorithm: JWSAlgorithm, signsFrom: Int64) throws -> StoredSigningKey {
+        let key = try PrivateKey(generating: algorithm == .rs256 ? .rsa(bits: 2048) : .p256)
+        let id = key.publicKey.thumbprint
+        return StoredSigningKey(
+            id: id, algorithm: algorithm.rawValue,
+            encryptedKey: try AES.GCM.seal(key.pkcs8(), key: encryptionKey, authenticating: id.bytes),
+            signsFrom: signsFrom)
+    }
+
+    private func decrypt(_ record: StoredSigningKey) throws -> PrivateKey {
+        try PrivateKey(pkcs8: AES.GCM.open(record.encryptedKey, key: encryptionKey, authenticating: record.id.bytes))
+    }
+}

@@ -1,0 +1,149 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyCrypto
+import LatchkeyIdentity
+import LatchkeyStore
+import LatchkeySupport
+import LatchkeyVerify
+
+#if canImport(FoundationEssentials)
+    import FoundationEssentials
+#else
+    import Foundation
+#endif
+
+/// The WebAuthn registration ceremony.
+struct PasskeyRegistration: Sendable {
+    private struct State: Sealable {
+        static let purpose = "passkey registration"
+        static let lifetime: Int64 = 600
+
+        let challenge: [UInt8]
+        let userID: String
+        let authority: String
+
+        var json: JSON { JSON.Object(["challenge": challenge.base64URL, "sub": userID, "authority": authority]).json }
+
+        init(for authority: EnrolmentAuthority) {
+            challenge = Random.bytes(32)
+            userID = authority.user.id
+            self.authority = authority.fingerprint
+        }
+
+        init(json: JSON.Object) throws {
+            challenge = try json.require("challenge", .bytes)
+            userID = try json.require("sub", .string)
+            authority = try json.require("authority", .string)
+        }
+    }
+
+    private static let expired = Refusal(
+        400, .expiredState, "the state has expired, been used, or was made under another authority")
+    private static let transports = ["usb", "nfc", "ble", "smart-card", "hybrid", "internal"]
+
+    let site: Site
+    let serviceName: String
+    let settings: WebAuthnSettings
+    let clients: ClientRegistry
+    let gate: EnrolmentGate
+    let enrolment: Enrolment
+    let trustData: TrustData
+    let decoys: DecoyCredentials
+    let sealer: Sealer
+    let failures: FailureLog
+    let database: any Database
+
+    func begin(_ request: Request) async throws -> HTTPResponse {
+        let authority = try await gate.authority(of: request)
+        _ = try request.json()
+        let state = State(for: authority)
+        var options = options(for: authority.user, challenge: state.challenge)
+        let existing = try await database.read { try $0.credentials(userID: authority.user.id) }
+        options.excludeCredentials = existing.passkeys.compactMap(\.descriptor)
+        return .json(JSON.Object(["state": try sealer.seal(state, at: request.now), "publicKey": options]))
+    }
+
+    func finish(_ request: Request) async throws -> HTTPResponse {
+        let authority = try await gate.authority(of: request)
+        let body = try request.json()
+        guard let state = sealer.open(State.self, from: try body.require("state", .string), at: request.now),
+            state.value.authority == authority.fingerprint, state.value.userID == authority.user.id
+        else { throw Self.expired }
+        let name = try body.optional("name", .string).map(Credentials.checkedName)
+        let response = try RegistrationResponse(json: body.require("credential", .object).json)
+        let verified = try await verify(
+            response, challenge: state.value.challenge, authority: authority, context: request.context)
+        let credential = record(of: verified, name: name, userID: authority.user.id, at: request.now)
+        try await database.write { [enrolment, decoys] transaction in
+            guard try transaction.spend(state.singleUse) else { throw Self.expired }
+            try enrolment.add([credential], under: authority, context: request.context, in: transaction)
+            guard !decoys.contains(verified.credential.id) else { throw CredentialError.exists }
+        }
+        return .json(JSON.Object(["id": credential.id]), status: 201)
+    }
+
+    private func options(for user: User, challenge: [UInt8]) -> CreationOptions {
+        var options = CreationOptions(
+            rpID: site.relyingPartyID, rpName: serviceName,
+            user: CreationOptions.User(
+                id: user.id.bytes, name: user.username, displayName: user.displayName ?? user.username),
+            challenge: challenge)
+        options.userVerification = settings.userVerification
+        options.residentKey = settings.residentKey
+        options.timeoutMilliseconds = 300_000
+        // Browsers may ask the user before they reveal the model, so it is asked for only when it can be checked.
+        if policy.usesAttestation { options.attestation = "direct" }
+        return options
+    }
+
+    private var policy: AuthenticatorPolicy {
+        var policy = settings.policy
+        policy.metadata = trustData.metadata
+        policy.statusList = trustData.latestStatusList
+        return policy
+    }
+
+    private func verify(
+        _ response: RegistrationResponse, challenge: [UInt8], authority: EnrolmentAuthority, context: ActionContext
+    ) async throws -> VerifiedRegistration {
+        // An invitation may be opened in any of the operator's apps.
+        let party = site.relyingParty(
+            for: clients.all.filter { authority.clientID == nil || authority.clientID == $0.id })
+        do {
+            let verified = try party.verify(
+                response, for: options(for: authority.user, challenge: challenge), policy: policy,
+                at: Date(unixSeconds: context.now))
+            // Trust is stored for good, so it does not rest on a stale list.
+            if verified.attestation == .trusted, ["android-key", "compound"].contains(verified.format),
+                (try? trustData.freshStatusList()) == nil
+            {
+                throw Refusal.unavailable("the authenticator cannot be checked just now; try again later")
+            }
+            return verified
+        } catch let error as VerificationError {
+            await failures.record(
+                .credentialRefused, user: authority.storedUserID, reason: error.code.rawValue,
+                ["kind": "webauthn", "detail": error.reason.excerpt], context: context)
+            throw Refusal(400, .invalidCredential, error.reason, reason: error.code.rawValue)
+        }
+    }
+
+    private func record(of verified: VerifiedRegistration, name: String?, userID: String, at now: Int64) -> Credential {
+        var details = PasskeyDetails()
+        details.aaguid = verified.aaguid.uuidString.lowercased()
+        details.format = verified.format
+        details.attestation = verified.attestation.rawValue
+        details.isHardwareProtected = verified.isHardwareProtected
+        details.model = verified.modelName
+        details.transports = Self.transports.filter(verified.transports.contains)
+
+        let isRoaming = !verified.isBackupEligible && verified.transports.contains { ["usb", "nfc"].contains($0) }
+        var credential = Credential(
+            id: verified.credential.id.base64URL, userID: userID,
+            name: name ?? (isRoaming ? "Security key" : "Passkey"),
+            publicKey: verified.credential.publicKey, details: .passkey(details), createdAt: now)
+        credential.signCount = Int64(verified.credential.signCount)
+        credential.isSynced = verified.isBackupEligible
+        return credential
+    }
+}

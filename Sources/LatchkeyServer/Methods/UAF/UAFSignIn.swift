@@ -1,0 +1,88 @@
+import LatchkeyIdentity
+import LatchkeyStore
+import LatchkeyVerify
+
+/// The UAF authentication ceremony, with or without a transaction. It knows nothing of the route that carries it.
+struct UAFSignIn: Sendable {
+    struct Outcome: Sendable {
+        let signIn: VerifiedSignIn
+        /// Those that met the policy. The first is by `key`.
+        let assertions: [VerifiedUAFAssertion]
+        let key: UAFCredential
+    }
+
+    private static let userDisabled = VerificationError.Code(rawValue: "user_disabled")
+
+    let parties: UAFParties
+    let failures: FailureLog
+    let database: any Database
+
+    /// Only a user who is known, and not merely claimed, has their keys named.
+    func request(_ challenge: UAFChallenge, for expected: ExpectedUser, caller: Caller, serverData: String?)
+        async throws
+        -> String
+    {
+        var keys: [UAFKey]?
+        if let userID = expected.id {
+            let credentials = try await database.read { try $0.credentials(userID: userID) }
+            keys = try credentials.uafKeys.filter { $0.details.binding.admits(caller) }.map(UAFKey.init)
+        }
+        return try parties.party(for: caller.client).authenticationRequest(
+            challenge, keys: keys, serverData: serverData)
+    }
+
+    /// Throws `UAFRefusal`. A spent challenge is refused first, so that a replay is not blamed on the key.
+    func verify(
+        _ response: UAFResponse, for challenge: UAFChallenge, expecting expected: ExpectedUser, unspent: Proof,
+        caller: Caller, request: Request
+    ) async throws -> Outcome {
+        let owned = try await database.peek { transaction in
+            try unspent.requireUnspent(in: transaction)
+            return try Set(response.keyNames).compactMap { try transaction.credentialWithOwner(id: $0.credentialID) }
+        }
+        let stored = owned.map(\.credential).uafKeys
+        let keys = try stored.map(UAFKey.init)
+        do {
+            let assertions = try await parties.verifying(for: caller.client, request: request) {
+                try $0.verifyAuthentication(response, for: challenge, keys: keys, owner: nil)
+            }
+            let used = assertions.compactMap { assertion in
+                stored.first { $0.details.name == assertion.key.name }.map {
+                    (key: $0, use: Self.use(of: $0, in: assertion))
+                }
+            }
+            guard let (first, firstUse) = used.first,
+                let owner = owned.first(where: { $0.credential.id == first.credential.id }),
+                expected.matches(userID: first.credential.userID, username: owner.usernameKey)
+            else { throw VerificationError(.uafWrongOwner, "the key is another user's than the one asked for") }
+            guard used.allSatisfy({ $0.key.details.binding.admits(caller) }) else {
+                throw VerificationError(.uafWrongOwner, "the key was enrolled by another client or app instance")
+            }
+            guard !owner.isUserDisabled else { throw VerificationError(Self.userDisabled, "the account is disabled") }
+            try await caller.context.charge(.signIn, to: first.credential.userID)
+
+            let signIn = VerifiedSignIn(
+                by: firstUse, and: used.dropFirst().map(\.use), verifiesUser: true, clientID: caller.clientID,
+                context: caller.context)
+            return Outcome(signIn: signIn, assertions: assertions, key: first)
+        } catch let error as VerificationError {
+            let named = stored.first?.credential
+            await failures.record(
+                .signInFailed, user: named?.userID, client: caller.clientID, reason: error.code.rawValue,
+                ["method": "uaf", "detail": error.reason.excerpt, "credential_id": named?.id], context: caller.context)
+            var refusal = UAFRefusal(error.code == Self.userDisabled ? .forbidden : error.uafStatus, error.reason)
+            if refusal.status == .unknownKeyID {
+                let unknown = response.keyNames.filter { !keys.map(\.name).contains($0) }
+                refusal.newRequest = try parties.party(for: caller.client).deregistrationRequest(unknown)
+            }
+            throw refusal
+        }
+    }
+
+    private static func use(of key: UAFCredential, in assertion: VerifiedUAFAssertion) -> VerifiedSignIn.Use {
+        var use = VerifiedSignIn.Use(of: key.credential, signCount: assertion.key.signCounter)
+        use.isSoftware = assertion.metadata.traits.keepsKeysInSoftware
+        use.isOutdated = assertion.isOutdated
+        return use
+    }
+}

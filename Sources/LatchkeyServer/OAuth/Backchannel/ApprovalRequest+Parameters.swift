@@ -1,0 +1,40 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyStore
+
+extension ApprovalRequest {
+    private static let maximumDetailsBytes = 8192
+
+    /// Reads the parameters of the CIBA endpoint.
+    init(form: Form, client: Client, reader: AuthorizationReader) throws {
+        let permissions = try reader.permissions(in: form, for: client).refusingAccountScope()
+        guard permissions.has(.openID) else { throw Refusal(400, .invalidScope, "scope must have openid") }
+        let text = form["binding_message"] ?? ""
+        do {
+            _ = try UAFTransaction(text: text)
+        } catch let error as MalformedInput {
+            throw Refusal(400, .invalidBindingMessage, error.reason)
+        }
+        self.init(
+            clientID: client.id, permissions: permissions, text: text,
+            details: try form["authorization_details"].map(Self.checkedDetails))
+    }
+
+    private static func checkedDetails(_ text: String) throws -> [JSON] {
+        // A phone reads them three levels down in its list, which must not become too deep to parse.
+        guard text.utf8.count <= maximumDetailsBytes, let details = try? JSON(parsing: text.utf8).array,
+            (try? JSON(parsing: "[[[\(text)]]]".utf8)) != nil, !details.isEmpty,
+            details.allSatisfy({ $0["type"]?.string != nil })
+        else {
+            throw Refusal(
+                400, .invalidAuthorizationDetails,
+                "authorization_details must be a JSON list of objects that each have a type, in at most 8192 bytes")
+        }
+        return details
+    }
+}
+
+extension Form {
+    /// `auth_req_id`. Nil when it has a form that no request's ID has.
+    func approvalID() throws -> String? { try JSON.Shape.identifier.read(.string(require("auth_req_id"))) }
+}

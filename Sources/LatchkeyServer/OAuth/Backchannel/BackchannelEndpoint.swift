@@ -1,0 +1,78 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyIdentity
+import LatchkeyStore
+
+/// Where a back end asks for an approval (OpenID CIBA Core 1.0, section 7), in poll mode, or withdraws its request.
+struct BackchannelEndpoint: Sendable {
+    private enum UserHint {
+        case username(UsernameKey)
+        case id(String)
+
+        func user(in transaction: Transaction) throws -> User? {
+            switch self {
+            case .username(let key): try transaction.user(usernameKey: key)
+            case .id(let id): try transaction.user(id: id)
+            }
+        }
+    }
+
+    private static let lifetimes: ClosedRange<Int64> = 10...3600
+
+    let clientAuthentication: ClientAuthentication
+    let reader: AuthorizationReader
+    let approvals: Approvals
+    let database: any Database
+
+    func ask(_ request: Request) async throws -> HTTPResponse {
+        let form = try request.form()
+        let caller = try await caller(request, form: form)
+        guard form["request"] == nil else { throw MalformedInput("signed requests are not supported") }
+        let asked = try ApprovalRequest(form: form, client: caller.client, reader: reader)
+        let hint = try userHint(in: form, client: caller.client)
+        let lifetime = try Self.lifetime(form["requested_expiry"])
+        guard let pushes = Bool(form["push"] ?? "true") else { throw MalformedInput("push must be true or false") }
+
+        let made = try await database.commit(as: caller) { [approvals] commit in
+            try approvals.ask(
+                hint.user(in: commit.transaction), for: asked, on: form["device_id"], lifetime: lifetime,
+                pushes: pushes, in: commit)
+        }
+        return .json(
+            JSON.Object([
+                "auth_req_id": made.id, "expires_in": lifetime, "interval": Approvals.pollSeconds,
+                "pushes": made.pushCount,
+            ]))
+    }
+
+    func cancel(_ request: Request) async throws -> HTTPResponse {
+        let form = try request.form()
+        let caller = try await caller(request, form: form)
+        try await database.commit(as: caller) { [approvals] commit in
+            let operation = try Approvals.find(id: form.approvalID(), of: caller.clientID, in: commit.transaction)
+            try approvals.cancel(operation, in: commit)
+        }
+        return .noContent
+    }
+
+    private func caller(_ request: Request, form: Form) async throws -> Caller {
+        let caller = try await clientAuthentication.caller(request, form: form)
+        try caller.client.require(.ciba)
+        return caller
+    }
+
+    private func userHint(in form: Form, client: Client) throws -> UserHint {
+        switch (form["login_hint"], form["id_token_hint"], form["login_hint_token"]) {
+        case (let name?, nil, nil) where name.utf8.count <= 512: .username(UsernameKey(name))
+        case (nil, let token?, nil): .id(try reader.hints.read(token, for: client.id).userID)
+        default: throw MalformedInput("send either login_hint, which is the username, or id_token_hint")
+        }
+    }
+
+    private static func lifetime(_ requested: String?) throws -> Int64 {
+        guard let seconds = Int64(requested ?? "300"), seconds > 0 else {
+            throw MalformedInput("requested_expiry must be a positive number of seconds")
+        }
+        return min(max(seconds, lifetimes.lowerBound), lifetimes.upperBound)
+    }
+}

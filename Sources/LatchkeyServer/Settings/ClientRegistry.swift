@@ -1,0 +1,37 @@
+import LatchkeyCoding
+import LatchkeyCore
+import LatchkeyVerify
+
+/// The clients that the server knows.
+struct ClientRegistry: Sendable {
+    let all: [Client]
+
+    init(_ clients: [Client]) {
+        all = clients
+    }
+
+    subscript(id: String) -> Client? { all.first { $0.id.isSameBytes(as: id) } }
+
+    /// A client that has since been removed goes by its ID.
+    func name(of id: String) -> String { self[id]?.name ?? id }
+
+    /// Whether the operator has an app that could act as a user's phone.
+    var hasPhoneApp: Bool { all.contains { $0.isFirstParty && !$0.isConfidential } }
+
+    var apiScopes: [String] { all.flatMap(\.scopes) }
+}
+
+extension Site {
+    /// The issuer's own pages, and these clients' apps and sites. An iOS app writes the RP ID as its origin, and so
+    /// does any script on that site, so it is accepted only for a client that has such an app.
+    func relyingParty(for clients: [Client]) -> RelyingParty {
+        let apps = clients.filter(\.isFirstParty)
+        let iosOrigins = apps.allSatisfy { $0.iosBuilds.isEmpty } ? [] : ["https://" + relyingPartyID]
+        return RelyingParty(id: relyingPartyID, origins: [issuer] + iosOrigins + apps.flatMap(\.webAuthnOrigins))
+    }
+}
+
+extension Client {
+    /// The paths of the invitation links that its app opens.
+    var linkPaths: [String] { isFirstParty ? [PhoneLink.path, PhoneLink.path + "/" + id] : [] }
+}

@@ -1,0 +1,14 @@
+import LatchkeyIdentity
+import LatchkeySupport
+
+extension Lifetimes {
+    private static let year: Int64 = 366 * 86400
+
+    init(reader: SettingsReader) throws {
+        try self.init(
+            accessToken: reader.number("access_token", in: 1...Self.longestAccessToken) ?? 300,
+            refreshToken: reader.number("refresh_token", in: 1...10 * Self.year) ?? 90 * 86400,
+            browserSession: reader.number("browser_session", in: 60...Self.year) ?? 12 * 3600,
+            invitation: reader.number("invitation", in: 1...Self.year) ?? 86400)
+    }
+}

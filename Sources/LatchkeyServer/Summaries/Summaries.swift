@@ -1,0 +1,74 @@
+import LatchkeyCoding
+import LatchkeyIdentity
+import LatchkeyStore
+
+// How the account API, the admin API and webhooks show records.
+
+extension User {
+    var summary: JSON.Object {
+        JSON.Object([
+            "id": id, "username": username, "display_name": displayName, "email": email, "external_id": externalID,
+            "origin": origin, "disabled": isDisabled, "admin": isAdmin, "created_at": createdAt,
+        ])
+    }
+}
+
+extension Credential {
+    var summary: JSON.Object {
+        JSON.Object([
+            "id": id, "kind": kind.rawValue, "name": name, "created_at": createdAt, "last_used_at": lastUsedAt,
+            "synced": isSynced, "model": model, "device_id": deviceID,
+        ])
+    }
+
+    var adminSummary: JSON.Object {
+        summary.merging(JSON.Object(["sign_count": signCount, "details": details.object]))
+    }
+}
+
+extension Grant {
+    func summary(clients: ClientRegistry) -> JSON.Object {
+        JSON.Object([
+            "id": id, "client_id": clientID, "client_name": clients.name(of: clientID), "scope": permissions.scopeText,
+            "created_at": createdAt, "last_used_at": lastUsedAt, "device_id": deviceID,
+        ])
+    }
+}
+
+extension Device {
+    func summary(clients: ClientRegistry) -> JSON.Object {
+        JSON.Object([
+            "id": id, "platform": platform, "name": name, "reported_id": reportedID, "created_at": createdAt,
+            "last_seen_at": lastSeenAt, "revoked_at": revokedAt, "client_id": attestation?.clientID,
+            "client_name": attestation.flatMap { clients[$0.clientID]?.name },
+            "attestation": attestation?.level.rawValue, "details": attestation?.facts.object,
+        ])
+    }
+}
+
+extension StoredInvitation {
+    var summary: JSON.Object {
+        JSON.Object([
+            "invitation_id": id, "reason": reason.rawValue, "client_id": terms.clientID, "opened": isOpened,
+            "needs_code": terms.codeHash != nil, "expires_at": expiresAt,
+        ])
+    }
+}
+
+extension IssuedInvitation {
+    func reply(qr: QRCode? = nil) -> JSON.Object {
+        JSON.Object([
+            "invitation_id": id, "token": token, "link": link.text, "expires_at": expiresAt, "code": code,
+            "qr": qr?.rows,
+        ])
+    }
+}
+
+extension AuditRecord {
+    var summary: JSON.Object {
+        JSON.Object([
+            "id": id, "time": time, "event": event, "user_id": userID, "client_id": clientID, "address": address,
+            "details": details,
+        ])
+    }
+}

@@ -1,0 +1,92 @@
+import LatchkeyCoding
+
+/// What a browser has asked a phone for.
+package struct SignInRequest: Sendable {
+    /// The browser shows it, and the user types it on the phone.
+    package let number: String
+    package let asker: String
+    package let browser: String
+    package let address: String
+
+    package init(number: String, asker: String, browser: String, address: String) {
+        self.number = number
+        self.asker = asker
+        self.browser = browser
+        self.address = address
+    }
+}
+
+extension SignInRequest: JSONColumn {
+    init(json: JSON.Object) throws {
+        try self.init(
+            number: json.require("number", .string), asker: json.require("asker", .string),
+            browser: json.require("browser", .string), address: json.require("address", .string))
+    }
+
+    var object: JSON.Object { JSON.Object(["number": number, "asker": asker, "browser": browser, "address": address]) }
+}
+
+/// What a back end has asked a user to approve.
+package struct ApprovalRequest: Sendable {
+    package let clientID: String
+    package let permissions: Permissions
+    package let text: String
+    /// The back end's `authorization_details` (RFC 9396). They are passed on, and no rule reads them.
+    package let details: [JSON]?
+
+    package init(clientID: String, permissions: Permissions, text: String, details: [JSON]?) {
+        self.clientID = clientID
+        self.permissions = permissions
+        self.text = text
+        self.details = details
+    }
+}
+
+extension ApprovalRequest: JSONColumn {
+    init(json: JSON.Object) throws {
+        try self.init(
+            clientID: json.require("client_id", .string), permissions: Permissions(json: json),
+            text: json.require("text", .string), details: json.optional("authorization_details", .array))
+    }
+
+    var object: JSON.Object {
+        JSON.Object(["client_id": clientID, "text": text, "authorization_details": details])
+            .merging(permissions.members)
+    }
+}
+
+/// What a device signed for an approval, by which anyone can check its receipt.
+package struct ApprovalEvidence: Sendable {
+    /// UAF's `fcParams`, as they were signed.
+    let finalChallenge: String
+    let assertion: [UInt8]
+    let publicKey: [UInt8]
+    /// Nil when the key was enrolled without attestation.
+    let attestation: Device.Attestation.Level?
+
+    package init(
+        finalChallenge: String, assertion: [UInt8], publicKey: [UInt8], attestation: Device.Attestation.Level?
+    ) {
+        self.finalChallenge = finalChallenge
+        self.assertion = assertion
+        self.publicKey = publicKey
+        self.attestation = attestation
+    }
+}
+
+extension ApprovalEvidence: JSONColumn {
+    init(json: JSON.Object) throws {
+        try self.init(
+            finalChallenge: json.require("fc_params", .string), assertion: json.require("assertion", .bytes),
+            publicKey: json.require("public_key", .bytes),
+            attestation: Device.Attestation.Level(rawValue: json.require("attestation", .string)))
+    }
+
+    /// As it is stored, and as a receipt has it.
+    package var object: JSON.Object {
+        JSON.Object([
+            "fc_params": finalChallenge, "assertion": assertion.base64URL, "public_key": publicKey.base64URL,
+            "attestation": attestation?.rawValue ?? "none",
+        ])
+    }
+}

@@ -1,0 +1,131 @@
+import LatchkeyCoding
+
+/// Permission to add one credential to an account, for whoever has its token.
+package struct StoredInvitation: Sendable {
+    /// Who caused it. The raw values are stored, and shown in the audit trail.
+    package enum Reason: String, Sendable, EnumColumn {
+        case staff = "invitation"
+        case recoveryCode = "recovery"
+        /// The user, for another device of theirs.
+        case owner = "account"
+    }
+
+    /// What an invitation may be limited to.
+    package struct Terms: Sendable {
+        /// The only app that may enrol with it.
+        package var clientID: String?
+        /// Of the code that is delivered separately.
+        package var codeHash: [UInt8]?
+        /// The credential whose sign-in made it. It ends when that is removed.
+        package var inviterID: String?
+        /// The admin who made it in the console. It ends when they are no longer one.
+        package var adminID: String?
+        /// The device that the new one replaces.
+        package var replacedDeviceID: String?
+
+        package init() {}
+    }
+
+    package let tokenHash: [UInt8]
+    package let userID: String
+    package let reason: Reason
+    package var terms = Terms()
+    package var wrongCodes: Int64 = 0
+    /// Whether an app has looked at it.
+    package var isOpened = false
+    package var isUsed = false
+    package var isCancelled = false
+    package let expiresAt: Int64
+
+    package init(tokenHash: [UInt8], userID: String, reason: Reason, expiresAt: Int64) {
+        self.tokenHash = tokenHash
+        self.userID = userID
+        self.reason = reason
+        self.expiresAt = expiresAt
+    }
+
+    /// It cannot be turned back into the token.
+    package var id: String { tokenHash.hex }
+}
+
+extension StoredInvitation.Terms: JSONColumn {
+    init(json: JSON.Object) throws {
+        clientID = try json.optional("client_id", .string)
+        codeHash = try json.optional("code", .bytes)
+        inviterID = try json.optional("inviter", .string)
+        adminID = try json.optional("admin", .string)
+        replacedDeviceID = try json.optional("replaces", .string)
+    }
+
+    var object: JSON.Object {
+        JSON.Object([
+            "client_id": clientID, "code": codeHash?.base64URL, "inviter": inviterID, "admin": adminID,
+            "replaces": replacedDeviceID,
+        ])
+    }
+}
+
+extension StoredInvitation: Record {
+    init(row: Row) throws {
+        try self.init(
+            tokenHash: row["token_hash"], userID: row["user_id"], reason: row["reason"], expiresAt: row["expires_at"])
+        terms = try row["terms"]
+        wrongCodes = try row["wrong_codes"]
+        isOpened = try row["opened"]
+        isUsed = try row["used"]
+        isCancelled = try row["cancelled"]
+    }
+}
+
+extension Transaction {
+    package func insert(_ invitation: StoredInvitation) throws {
+        try run(
+            """
+            INSERT INTO invitations (token_hash, user_id, reason, used, expires_at, terms)
+            VALUES (\(invitation.tokenHash), \(invitation.userID), \(invitation.reason), 0, \(invitation.expiresAt),
+                \(invitation.terms))
+            """)
+    }
+
+    /// Stores what has become of an invitation that was read in this transaction.
+    package func update(_ invitation: StoredInvitation) throws {
+        try run(
+            """
+            UPDATE invitations SET wrong_codes = \(invitation.wrongCodes), opened = \(invitation.isOpened),
+                cancelled = \(invitation.isCancelled)
+            WHERE token_hash = \(invitation.tokenHash)
+            """)
+    }
+
+    package func invitation(tokenHash: [UInt8]) throws -> StoredInvitation? {
+        try first("SELECT * FROM invitations WHERE token_hash = \(tokenHash)")
+    }
+
+    package func invitations(userID: String) throws -> [StoredInvitation] {
+        try all("SELECT * FROM invitations WHERE user_id = \(userID) ORDER BY expires_at DESC LIMIT 500")
+    }
+
+    /// Those that can still be used, soonest to expire first.
+    package func openInvitations(userID: String, at now: Int64) throws -> [StoredInvitation] {
+        try all(
+            """
+            SELECT * FROM invitations WHERE user_id = \(userID) AND used = 0 AND cancelled = 0 AND expires_at > \(now)
+            ORDER BY expires_at, token_hash LIMIT 1000
+            """)
+    }
+
+    /// True for exactly one caller.
+    package func useInvitation(tokenHash: [UInt8], at now: Int64) throws -> Bool {
+        try run(
+            """
+            UPDATE invitations SET used = 1
+            WHERE token_hash = \(tokenHash) AND used = 0 AND cancelled = 0 AND expires_at > \(now)
+            """)
+    }
+
+    /// Cancels those that are unused: for one reason, or with nil for any.
+    package func cancelInvitations(userID: String, reason: StoredInvitation.Reason? = nil) throws {
+        let caused: SQL = reason == nil ? "" : "AND reason = \(reason)"
+        try run("UPDATE invitations SET cancelled = 1 WHERE user_id = \(userID) AND used = 0 \(caused)")
+    }
+}
