@@ -13,6 +13,8 @@ package enum OperationError: Error {
     /// The phone holds several accounts that could answer, and has named none.
     case accountNotNamed
     case wrongNumber
+    /// The answer is signed by a key that may not give it.
+    case keyNotEligible
 }
 
 /// A sign-in or an approval that one phone can answer now, with the accounts and keys that it can answer with.
@@ -107,9 +109,17 @@ package struct OpenOperation: Sendable {
         throw AfterCommit(OperationError.wrongNumber)
     }
 
-    /// `evidence` is kept only for an approval, whose receipt needs it.
-    package func approve(by signIn: VerifiedSignIn, evidence: ApprovalEvidence, in commit: Commit<some Sender>) throws {
-        try signIn.record(in: commit.transaction)
+    /// Spends the challenge that the sign-in answers. `evidence` is kept only for an approval, whose receipt needs it.
+    package func approve(
+        by signIn: VerifiedSignIn, answering challenge: Proof, evidence: ApprovalEvidence, policy: PhonePolicy,
+        in commit: Commit<some Sender>
+    ) throws {
+        let eligible = try signer(userID: signIn.authentication.userID, policy: policy, at: commit.now).keys
+        guard signIn.credentialIDs.allSatisfy(eligible.map(\.credential.id).contains) else {
+            throw OperationError.keyNotEligible
+        }
+        try challenge.spend(in: commit.transaction)
+        try signIn.record(in: commit)
         var approved = operation
         approved.userID = signIn.authentication.userID
         approved.authentication = signIn.authentication.crossingDevices

@@ -1,19 +1,26 @@
 import LatchkeyStore
 
-/// A write in which a sender's proofs are being spent. Only `Database.commit(as:)` makes one, and the rules that give a
-/// client anything demand one, so no route can give without spending.
-package struct Commit<Caller: Sender> {
+/// A write in which a request's proofs are being spent. Only `Database.commit` makes one, and the rules that sign a user
+/// in, add a credential or start a grant demand one, so no route can do those without spending.
+///
+/// PostgreSQL reports a replay late, since waiting here would cost every sign-in a round trip. The replay still wins over
+/// any error of the body's, and `ActionContext.charge` waits for it.
+package struct Commit<Caller: Sendable> {
     package let caller: Caller
+    package let context: ActionContext
     package let transaction: Transaction
 
-    fileprivate init(caller: Caller, transaction: Transaction) {
+    fileprivate init(caller: Caller, context: ActionContext, transaction: Transaction) {
         self.caller = caller
+        self.context = context
         self.transaction = transaction
     }
 
-    package var context: ActionContext { caller.context }
-    package var now: Int64 { caller.now }
+    package var now: Int64 { context.now }
 }
+
+/// The caller of a request that names no client, such as one from the server's own pages.
+package struct NoClient: Sendable {}
 
 extension Database {
     /// Writes on a sender's behalf. It commits only if the sender's proofs were unspent and its instance is still live.
@@ -44,6 +51,18 @@ extension Database {
         }
     }
 
+    /// Writes for a request that names no client. It commits only if the challenge that it answers was unspent.
+    @discardableResult
+    package func commit<Value: Sendable>(
+        answering challenge: Proof, context: ActionContext,
+        _ body: @escaping @Sendable (Commit<NoClient>) throws -> Value
+    ) async throws -> Value {
+        try await write { transaction in
+            try challenge.spend(in: transaction)
+            return try body(Commit(caller: NoClient(), context: context, transaction: transaction))
+        }
+    }
+
     private func spendProofs<Caller: Sender>(of caller: Caller, after challenges: [Proof], in transaction: Transaction)
         throws -> Commit<Caller>
     {
@@ -52,6 +71,6 @@ extension Database {
             try transaction.requireLive(deviceID: instance.deviceID, orThrow: AttestedInstance.Revoked())
         }
         for proof in caller.proofs { try proof.spend(in: transaction) }
-        return Commit(caller: caller, transaction: transaction)
+        return Commit(caller: caller, context: caller.context, transaction: transaction)
     }
 }

@@ -17,14 +17,14 @@ package enum Credentials {
         /// A new key of the same authenticator.
         case replacement
         /// A UAF deregistration, under this kind of authority.
-        case authority(String)
+        case authority(AuthorityKind)
 
         var name: String {
             switch self {
             case .user: "user"
             case .admin: "admin"
             case .replacement: "replacement"
-            case .authority(let source): source
+            case .authority(let kind): kind.rawValue
             }
         }
     }

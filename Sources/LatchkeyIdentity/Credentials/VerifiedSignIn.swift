@@ -55,8 +55,9 @@ package struct VerifiedSignIn: Sendable {
         self.authentication = authentication
     }
 
-    /// Moves the counters and writes the audit record. Call it in the transaction that spends the challenge.
-    package func record(in transaction: Transaction) throws {
+    /// Moves the counters and writes the audit record. Call it in the commit that spends the challenge.
+    package func record(in commit: Commit<some Sendable>) throws {
+        let transaction = commit.transaction
         let overtaken = Overtaken(kind: kind)
         try transaction.requireStillProven(authentication, orThrow: overtaken)
         for use in uses {
@@ -70,4 +71,6 @@ package struct VerifiedSignIn: Sendable {
         ]
         try context.audit(.signedIn, user: authentication.userID, client: clientID, details, in: transaction)
     }
+
+    var credentialIDs: [String] { uses.map(\.credential.id) }
 }

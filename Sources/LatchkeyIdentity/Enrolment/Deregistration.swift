@@ -1,20 +1,32 @@
 import LatchkeyCore
+import LatchkeyStore
 
 /// Removing UAF keys, which that protocol does under the same authorities as adding them.
 package enum Deregistration {
-    private static func requireAllowed(by authority: EnrolmentAuthority) throws {
-        switch authority.source {
-        case .invitation(let invitation) where invitation.reason == .recoveryCode: throw EnrolmentError.canOnlyAdd
-        case .invitation, .signUp, .trustedIssuer, .recentSignIn: break
-        }
-    }
+    /// The user has none of the chosen keys with this client.
+    package struct NoSuchKey: Error {}
 
     /// Removes those of the user's keys that the caller's client enrolled and that `isChosen`, and returns their names.
     package static func removeKeys(
+        where isChosen: @escaping @Sendable (UAFKeyName) -> Bool, under authority: EnrolmentAuthority,
+        mayRemoveLast: Bool, as caller: some Sender, in database: any Database
+    ) async throws -> [UAFKeyName] {
+        switch authority.source.kind {
+        case .recoveryCode: throw EnrolmentError.canOnlyAdd
+        case .staffInvitation, .ownInvitation, .signUp, .trustedIssuer, .recentSignIn: break
+        }
+        return try await database.commit(as: caller) { commit in
+            let names = try removeKeys(where: isChosen, under: authority, in: commit)
+            guard !names.isEmpty else { throw NoSuchKey() }
+            try Credentials.requireWayIn(for: authority.user.id, unlessConfirmed: mayRemoveLast, in: commit.transaction)
+            return names
+        }
+    }
+
+    private static func removeKeys(
         where isChosen: (UAFKeyName) -> Bool, under authority: EnrolmentAuthority, in commit: Commit<some Sender>
     ) throws -> [UAFKeyName] {
-        try requireAllowed(by: authority)
-        // Any other authority is spent only by a registration.
+        // A sign-in must still hold. Any other authority is spent only by a registration.
         if case .recentSignIn(let holder) = authority.source {
             try holder.requireStillSignedIn(at: commit.now, in: commit.transaction)
         }
@@ -23,7 +35,7 @@ package enum Deregistration {
         }
         for key in keys {
             try Credentials.remove(
-                id: key.credential.id, userID: authority.user.id, by: .authority(authority.source.name),
+                id: key.credential.id, userID: authority.user.id, by: .authority(authority.source.kind),
                 context: commit.context, in: commit.transaction)
         }
         return keys.map(\.details.name)

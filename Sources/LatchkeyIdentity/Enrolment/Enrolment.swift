@@ -18,11 +18,12 @@ package struct Enrolment: Sendable {
     ///
     /// There are several only when a UAF policy demands several keys at once. They come from one app on one device, so
     /// the first is judged for them all.
-    package func add(
-        _ credentials: [Credential], under authority: EnrolmentAuthority, context: ActionContext,
-        in transaction: Transaction
-    ) throws {
+    package func add(_ credentials: [Credential], under authority: EnrolmentAuthority, in commit: Commit<some Sendable>)
+        throws
+    {
         guard let first = credentials.first else { return }
+        let context = commit.context
+        let transaction = commit.transaction
         try spend(authority, context: context, in: transaction)
         if authority.isNewUser { try Users.create(authority.user, context: context, in: transaction) }
         try store(first, under: authority, context: context, in: transaction)
@@ -70,7 +71,7 @@ package struct Enrolment: Sendable {
         }
         guard try transaction.insert(credential) else { throw CredentialError.exists }
         let details: AuditDetails = [
-            "credential_id": credential.id, "kind": credential.kind.rawValue, "by": authority.source.name,
+            "credential_id": credential.id, "kind": credential.kind.rawValue, "by": authority.source.kind.rawValue,
             "device_id": credential.deviceID,
         ]
         try context.audit(.credentialAdded, user: userID, client: authority.clientID, details, in: transaction)

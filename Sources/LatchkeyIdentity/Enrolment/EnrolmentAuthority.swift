@@ -12,13 +12,17 @@ package struct EnrolmentAuthority: Sendable {
         case trustedIssuer(SingleUse)
         case recentSignIn(AccountHolder)
 
-        /// The audit trail shows it as `by`.
-        var name: String {
+        var kind: AuthorityKind {
             switch self {
-            case .invitation(let invitation): invitation.reason.rawValue
-            case .signUp: "signup"
-            case .trustedIssuer: "trusted_issuer"
-            case .recentSignIn: "signin"
+            case .invitation(let invitation):
+                switch invitation.reason {
+                case .staff: .staffInvitation
+                case .owner: .ownInvitation
+                case .recoveryCode: .recoveryCode
+                }
+            case .signUp: .signUp
+            case .trustedIssuer: .trustedIssuer
+            case .recentSignIn: .recentSignIn
             }
         }
     }

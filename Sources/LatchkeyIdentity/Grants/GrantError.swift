@@ -5,6 +5,8 @@ package enum GrantError: Error {
     case signInEnded
     case browserSignedOut
     case deviceRevoked
+    /// A second use has ended what the first one bought.
+    case codeUsedOrExpired
     case unknownRefreshToken
     /// A replaced token came back, so the grant has been ended.
     case refreshTokenReused

@@ -1,3 +1,4 @@
+import LatchkeyCore
 import LatchkeyIdentity
 import LatchkeyVerify
 
@@ -61,6 +62,8 @@ extension GrantError: RefusalConvertible {
         case .signInEnded: .invalidGrant("the user or the credential has been disabled or removed")
         case .browserSignedOut: .invalidGrant("the browser's sign-in has ended")
         case .deviceRevoked: .invalidGrant("the device has been revoked since the sign-in")
+        case .codeUsedOrExpired:
+            .invalidGrant("the code has expired or been used; a second use ends what the first one bought")
         case .unknownRefreshToken: .invalidGrant("the refresh token is unknown, expired or revoked")
         case .refreshTokenReused: .invalidGrant("the refresh token had been replaced, so the grant has been ended")
         case .refreshTokenNeedsKey: .invalidGrant("the refresh token is bound to a key; send a DPoP proof by that key")
@@ -125,6 +128,9 @@ extension OperationError: RefusalConvertible {
         case .notEnrolled: Refusal(403, .notEnrolled, "the device has no key that could answer this")
         case .accountNotNamed: .invalidRequest("\"user_id\" must name one of the accounts")
         case .wrongNumber: Refusal(400, .wrongNumber, "the number is wrong, so the sign-in has ended")
+        case .keyNotEligible:
+            Refusal(400, .accessDenied, "the key is not one that the request named")
+                .adding(["uaf_status": UAFStatus.unauthorized.rawValue])
         }
     }
 }

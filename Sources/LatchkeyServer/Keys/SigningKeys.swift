@@ -68,7 +68,7 @@ final class SigningKeys: Sendable {
     func rotate(immediately: Bool, context: ActionContext) async throws -> Int64 {
         let signsFrom = context.now + (immediately ? 0 : Self.noticeSeconds)
         let fresh = try algorithms.map { try generate($0, signsFrom: signsFrom) }
-        try await database.write { transaction in
+        try await database.commit(asOperatorIn: context) { transaction in
             if immediately { try transaction.deleteSigningKeys() }
             for key in fresh { try transaction.insert(key) }
             try context.audit(.keysRotated, ["immediately": immediately], in: transaction)

@@ -58,12 +58,7 @@ struct PhoneAnswers: Sendable {
             attestation: outcome.key.details.binding.instanceID == nil ? nil : caller.instance?.level)
 
         return try await commit(reference, call) { open, commit in
-            let allowed = try open.signer(userID: ticket.userID, policy: policy, at: call.now).keys.map(\.details.name)
-            guard outcome.assertions.allSatisfy({ allowed.contains($0.key.name) }) else {
-                throw UAFRefusal(.unauthorized, "the key is not one that the request named")
-            }
-            try unspent.spend(in: commit.transaction)
-            try open.approve(by: outcome.signIn, evidence: evidence, in: commit)
+            try open.approve(by: outcome.signIn, answering: unspent, evidence: evidence, policy: policy, in: commit)
             return .approved
         }
     }

@@ -70,7 +70,7 @@ struct PhoneEnrolment: Sendable {
                 key.name = device.name
                 return key
             }
-            try enrolment.add(keys, under: authority, context: commit.context, in: commit.transaction)
+            try enrolment.add(keys, under: authority, in: commit)
             try Deregistration.removeKeys(replacedBy: keys.uafKeys, on: device.id, in: commit)
             return try messages.record(of: device, in: commit.transaction)
         }

@@ -47,10 +47,9 @@ struct BrowserSignIn: Sendable {
         let response = try AuthenticationResponse(json: body.require("credential", .object).json)
         let verified = try await signIn.verify(
             response, for: challenge.value, unspent: once, client: nil, context: request.context)
-        let header = try await database.write { [cookie] transaction in
-            try once.spend(in: transaction)
-            try verified.record(in: transaction)
-            return try cookie.start(verified.authentication, request: request, in: transaction)
+        let header = try await database.commit(answering: once, context: request.context) { [cookie] commit in
+            try verified.record(in: commit)
+            return try cookie.start(verified.authentication, request: request, in: commit.transaction)
         }
         return HTTPResponse.noContent.adding(header)
     }

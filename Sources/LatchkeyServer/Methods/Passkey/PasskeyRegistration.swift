@@ -74,9 +74,9 @@ struct PasskeyRegistration: Sendable {
         let verified = try await verify(
             response, challenge: state.value.challenge, authority: authority, context: request.context)
         let credential = record(of: verified, name: name, userID: authority.user.id, at: request.now)
-        try await database.write { [enrolment, decoys] transaction in
-            guard try transaction.spend(state.singleUse) else { throw Self.expired }
-            try enrolment.add([credential], under: authority, context: request.context, in: transaction)
+        let once = Proof(singleUse: state.singleUse, ifReplayed: Self.expired)
+        try await database.commit(answering: once, context: request.context) { [enrolment, decoys] commit in
+            try enrolment.add([credential], under: authority, in: commit)
             guard !decoys.contains(verified.credential.id) else { throw CredentialError.exists }
         }
         return .json(JSON.Object(["id": credential.id]), status: 201)

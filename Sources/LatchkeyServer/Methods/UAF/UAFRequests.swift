@@ -62,15 +62,14 @@ struct UAFRequests: Sendable {
     private func deregistration(of choice: UAFContext.KeyChoice, under authority: EnrolmentAuthority, caller: Caller)
         async throws -> String
     {
-        let party = parties.party(for: caller.client)
-        return try await database.commit(as: caller) { commit in
-            let names = try Deregistration.removeKeys(where: choice.selects, under: authority, in: commit)
-            guard !names.isEmpty else { throw UAFRefusal(.notFound, "the user has no such key with this client") }
-            if caller.client.uaf.guardsLastKey {
-                try Credentials.requireWayIn(
-                    for: authority.user.id, unlessConfirmed: choice.confirmsLastCredential, in: commit.transaction)
-            }
-            return try party.deregistrationRequest(names, scope: choice.scope)
+        do {
+            let names = try await Deregistration.removeKeys(
+                where: choice.selects, under: authority,
+                mayRemoveLast: choice.confirmsLastCredential || !caller.client.uaf.guardsLastKey, as: caller,
+                in: database)
+            return try parties.party(for: caller.client).deregistrationRequest(names, scope: choice.scope)
+        } catch is Deregistration.NoSuchKey {
+            throw UAFRefusal(.notFound, "the user has no such key with this client")
         }
     }
 

@@ -53,7 +53,7 @@ struct UAFResponses: Sendable {
             let credentials = try await registration.verify(
                 answer.response, for: ticket.challenge, authority: authority, caller: caller, request: request)
             try await database.commit(as: caller, spending: [answer.unspent]) { [enrolment] in
-                try enrolment.add(credentials, under: authority, context: $0.context, in: $0.transaction)
+                try enrolment.add(credentials, under: authority, in: $0)
             }
         } catch {
             // A delivery of the same response may have won while this one was being checked.
@@ -85,10 +85,9 @@ struct UAFResponses: Sendable {
 
         let live = try await database.commit(as: caller, spending: [answer.unspent]) {
             [grants, policy] commit -> LiveGrant? in
-            try outcome.signIn.record(in: commit.transaction)
+            try outcome.signIn.record(in: commit)
             // A confirmed transaction is an approval, whichever route it came by.
             if ticket.hasTransaction {
-                try commit.transaction.flush()
                 _ = try policy.eligible([outcome.key], for: .approval, at: commit.now)
             }
             guard caller.client.isFirstParty, ticket.codeRequest == nil else { return nil }

@@ -73,7 +73,7 @@ struct ChallengeEndpoint: Sendable {
             throw AuthorizationRequest.unmetStrength
         }
         authentication.deviceID = authentication.deviceID ?? caller.instance?.deviceID
-        try await database.commit(as: caller, spending: [once]) { try signIn.record(in: $0.transaction) }
+        try await database.commit(as: caller, spending: [once]) { try signIn.record(in: $0) }
         let code = AuthorizationCode(for: asked, redirectURI: nil, authentication: authentication)
         return .json(JSON.Object(["authorization_code": try sealer.seal(code, at: caller.now)]))
     }

@@ -4,8 +4,6 @@ import LatchkeyStore
 import LatchkeySupport
 
 struct CodeGrant: Sendable {
-    private struct UsedOrExpired: Error {}
-
     let grants: Grants
     let tokenIssuer: TokenIssuer
     let sealer: Sealer
@@ -28,21 +26,11 @@ struct CodeGrant: Sendable {
         let targets = form.all("resource").reduce(into: [:] as Form) { $0.append("resource", $1) }
         let permissions = try code.permissions.narrowed(by: targets, for: caller.client, issuer: tokenIssuer.issuer)
 
-        do {
-            guard caller.now < sealed.expiresAt else { throw UsedOrExpired() }
-            let live = try await database.commit(as: caller) { [grants] commit in
-                try commit.transaction.spend(sealed.singleUse, orThrow: UsedOrExpired())
-                return try grants.start(
-                    id: sealed.id, code.permissions, for: code.authentication, sessionID: code.sessionID, in: commit)
-            }
-            return try tokenIssuer.tokens(for: live, limitedTo: permissions, nonce: code.nonce, caller: caller)
-        } catch is UsedOrExpired {
-            try await database.commit(as: caller) { commit in
-                guard let bought = try commit.transaction.grant(id: sealed.id, at: commit.now) else { return }
-                try Grants.end(bought, .codeReused, context: commit.context, in: commit.transaction)
-            }
-            throw Refusal.invalidGrant("the code has expired or been used; a second use ends what the first one bought")
-        }
+        let checked = Grants.Code(
+            id: sealed.id, expiresAt: sealed.expiresAt, permissions: code.permissions,
+            authentication: code.authentication, sessionID: code.sessionID)
+        let live = try await grants.redeem(checked, as: caller, in: database)
+        return try tokenIssuer.tokens(for: live, limitedTo: permissions, nonce: code.nonce, caller: caller)
     }
 
     /// OAuth 2.1 lets a client that uses PKCE leave it out.
