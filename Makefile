@@ -60,10 +60,10 @@ $(LINTED):
 compile: tools
 	swift build --build-tests $(DEBUG) --explicit-target-dependency-import-check error
 
-# The store and the server are tested on SQLite, and again on a private PostgreSQL.
+# The store, the rules and the server are tested on SQLite, and again on a private PostgreSQL.
 unit: compile
 	$(SWIFT_TEST)
-	Scripts/postgres.sh $(SWIFT_TEST) --filter 'LatchkeyStoreTests|LatchkeyServerTests'
+	Scripts/postgres.sh $(SWIFT_TEST) --filter 'LatchkeyStoreTests|LatchkeyIdentityTests|LatchkeyServerTests'
 
 # The adapters for Apple's frameworks, against stand-ins.
 apple: stand-ins

@@ -113,6 +113,7 @@ let package = Package(
         tests(of: "LatchkeyApple"),
         .testTarget(name: "LatchkeyContractTests", dependencies: ["LatchkeyApple", "TestSupport"]),
         tests(of: "LatchkeyStore"),
+        tests(of: "LatchkeyIdentity"),
         tests(of: "LatchkeyServer", using: ["LatchkeyTesting"]),
         tests(of: "LatchkeyCommands"),
         .executableTarget(

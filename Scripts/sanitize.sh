@@ -34,7 +34,7 @@ done
 status=0
 tests=("$work/LatchkeyPackageTests.xctest" --testing-library swift-testing)
 "${tests[@]}" || status=1
-Scripts/postgres.sh "${tests[@]}" --filter 'LatchkeyStoreTests|LatchkeyServerTests' || status=1
+Scripts/postgres.sh "${tests[@]}" --filter 'LatchkeyStoreTests|LatchkeyIdentityTests|LatchkeyServerTests' || status=1
 LATCHKEY_BINARY=$work/latchkey .build/venv/bin/pytest --numprocesses 2 --dist loadfile "$@" || status=1
 
 # The programs that a test starts inherit the sanitizer, and are not ours.
