@@ -99,6 +99,24 @@ class Run:
                     100,
                 )
 
+    def beside(self, baseline: Path) -> None:
+        """Another build's CPU time for the same work. The two take turns, so that a slow minute falls on both alike."""
+        turn = int(self.stage.seconds * 1000 / 5)
+        for engine, works in [("SQLite", [*TITLES, "refresh"]), ("PostgreSQL", ["passkey", "refresh"])]:
+            databases = [new_postgres_database() if engine == "PostgreSQL" else None for _ in range(2)]
+            with (
+                self.stage.server(self.few, databases[0]) as ours,
+                self.stage.server(self.few, databases[1], baseline) as theirs,
+            ):
+                for work in works:
+                    order = [ours, theirs, theirs, ours] * 3
+                    times = [(each, self.stage.load(work, each, milliseconds=turn)["cpu_us"]) for each in order]
+                    new, old = (
+                        statistics.median(time for server, time in times if server is each) for each in [ours, theirs]
+                    )
+                    title = f"{TITLES.get(work, 'Refresh')} on {engine}: CPU ÷ the baseline's"
+                    self.report.at_most(title, new / old, 1, f"{new:.0f} µs, {old:.0f} µs")
+
     def memory(self) -> None:
         with self.stage.server(self.few) as server:
             count = self.stage.load("passkey", server)["count"]
@@ -121,6 +139,7 @@ def main() -> None:
     parser.add_argument("--few", type=int, default=10_000, help="users")
     parser.add_argument("--many", type=int, default=1_000_000, help="users")
     parser.add_argument("--soak", type=int, default=1_000_000, help="sign-ins over which memory must stay flat")
+    parser.add_argument("--baseline", type=Path, help="another latchkey binary to compare with, in place of the parts")
     parser.add_argument("--chart", type=Path, help="write the chart to this SVG file")
     options = parser.parse_args()
     # Beside the binaries, since the system's temporary folder may be in memory, where a flush costs nothing.
@@ -131,7 +150,9 @@ def main() -> None:
             options.many,
             options.soak,
         )
-        for part in options.only or parts:
+        if options.baseline:
+            run.beside(options.baseline.resolve())
+        for part in options.only or ([] if options.baseline else parts):
             print(f"Measuring: {part}", file=sys.stderr)
             getattr(run, part)()
     print(run.report.markdown())

@@ -71,7 +71,7 @@ class Stage:
         )
 
     @contextmanager
-    def server(self, users: int, database: str | None = None) -> Iterator[Server]:
+    def server(self, users: int, database: str | None = None, binary: Path | None = None) -> Iterator[Server]:
         """With its defaults, but for the rate limit."""
         settings: JSON = {
             "clients": [CLIENT],
@@ -80,7 +80,7 @@ class Stage:
         }
         environment = {"LATCHKEY_SECRET": secrets.token_hex(32), "LATCHKEY_ADMIN_TOKEN": secrets.token_hex(32)}
         server = Server(
-            self.binaries / "latchkey", self.folder / secrets.token_hex(4), settings, environment=environment
+            binary or self.binaries / "latchkey", self.folder / secrets.token_hex(4), settings, environment=environment
         )
         if database:
             server.settings["database"] = database
