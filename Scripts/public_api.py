@@ -27,8 +27,6 @@ CLOSED_ENUMS = {"JSON"}
 # What an outside program needs an import for, besides our own types.
 FOUNDATION_TYPES = {"Data", "Date", "LocalizedError", "TimeInterval", "URL", "UUID"}
 BELOW_CORE = ("LatchkeyCoding", "LatchkeyCrypto")
-# These have no users outside the package.
-PRIVATE_MODULES = ("LatchkeyCLI", "LatchkeyServer", "LatchkeyStore")
 
 Entry = tuple[str, str]
 
@@ -135,9 +133,8 @@ def missing_exports(entries: set[Entry]) -> Iterator[str]:
 
 def whole_exports() -> Iterator[str]:
     for path in sorted((ROOT / "Sources").glob("*/**/*.swift")):
-        if path.relative_to(ROOT).parts[1] not in PRIVATE_MODULES:
-            for name in re.findall(r"@_exported import (\w+)$", path.read_text(), re.M):
-                yield f"{path.relative_to(ROOT)}: exports all of {name}; name the types that the API needs"
+        for name in re.findall(r"@_exported import (\w+)$", path.read_text(), re.M):
+            yield f"{path.relative_to(ROOT)}: exports all of {name}; name the types that the API needs"
 
 
 def promised() -> set[Entry]:

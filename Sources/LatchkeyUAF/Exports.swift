@@ -20,7 +20,6 @@
 @_exported import struct LatchkeyCore.UAFExtension
 @_exported import struct LatchkeyCore.UAFFacet
 @_exported import struct LatchkeyCore.UAFOperation
-@_exported import struct LatchkeyCore.UAFReturnedRequest
 @_exported import struct LatchkeyCore.UAFServerResponse
 @_exported import struct LatchkeyCore.UAFStatus
 @_exported import struct LatchkeyCore.UAFTraits

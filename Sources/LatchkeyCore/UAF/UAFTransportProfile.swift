@@ -8,16 +8,16 @@ package enum UAFMediaType {
 }
 
 /// A server's answer when asked for a request (`ReturnUAFRequest`).
-public struct UAFReturnedRequest: Sendable {
-    public let status: UAFStatus
+package struct UAFReturnedRequest: Sendable {
+    package let status: UAFStatus
     /// The protocol message, to be given to a client unchanged. Nil after a refusal.
-    public let request: String?
+    package let request: String?
     /// It can differ from the one asked for.
-    public let operation: UAFOperation?
+    package let operation: UAFOperation?
     /// How long the server will take an answer, if it says.
-    public let lifetimeMillis: Int64?
+    package let lifetimeMillis: Int64?
     /// Why no request was given. The profile lacks this member, and Latchkey's server adds it.
-    public let reason: String?
+    package let reason: String?
 
     package init(
         status: UAFStatus, request: String? = nil, operation: UAFOperation? = nil, lifetimeMillis: Int64? = nil,

@@ -68,7 +68,7 @@ public struct UAFServerConnection: Sendable {
     }
 
     /// Asks for a request (8.3.1). Hand the channel binding to the client with it.
-    public func fetchRequest(_ operation: UAFOperation, context: String? = nil, previousRequest: String? = nil)
+    package func fetchRequest(_ operation: UAFOperation, context: String? = nil, previousRequest: String? = nil)
         async throws -> (returned: UAFReturnedRequest, channelBinding: UAFChannelBinding)
     {
         let body = JSON.Object(["op": operation.rawValue, "previousRequest": previousRequest, "context": context])
@@ -78,7 +78,7 @@ public struct UAFServerConnection: Sendable {
     }
 
     /// Delivers a response (8.3.6).
-    public func send(_ response: UAFMessage, context: String? = nil) async throws -> UAFServerResponse {
+    package func send(_ response: UAFMessage, context: String? = nil) async throws -> UAFServerResponse {
         let body = JSON.Object(["uafResponse": response.uafProtocolMessage, "context": context])
         return try await post(body, to: responseURL) { json, _ in try UAFServerResponse(json: json) }
     }

@@ -71,7 +71,7 @@ public struct VerifiedAndroidKey: Sendable {
     public let app: AndroidApp
     /// Nil for a kind of key that is not supported, such as ML-DSA.
     public let publicKey: PublicKey?
-    public let keyDescription: KeyDescription
+    package let keyDescription: KeyDescription
     /// The serials of the intermediate certificates. Keep them, to hold against later status lists.
     public let serials: [String]
     /// Whether the attestation key was put in at the factory, where others are provisioned remotely.

@@ -3,61 +3,61 @@ import LatchkeyCoding
 /// What Android's keystore says about a key, its app and its device.
 ///
 /// Only these facts are read. IMEIs, serial numbers and the unique ID are left behind.
-public struct KeyDescription: Sendable {
+package struct KeyDescription: Sendable {
     /// Where a key is kept.
-    public struct SecurityLevel: RawRepresentable, Sendable, Hashable {
-        public let rawValue: String
+    package struct SecurityLevel: RawRepresentable, Sendable, Hashable {
+        package let rawValue: String
 
-        public init(rawValue: String) {
+        package init(rawValue: String) {
             self.rawValue = rawValue
         }
 
-        public static let software = Self(rawValue: "software")
-        public static let tee = Self(rawValue: "tee")
-        public static let strongBox = Self(rawValue: "strongbox")
+        package static let software = Self(rawValue: "software")
+        package static let tee = Self(rawValue: "tee")
+        package static let strongBox = Self(rawValue: "strongbox")
     }
 
     /// What the bootloader found.
-    public struct BootState: RawRepresentable, Sendable, Hashable {
-        public let rawValue: String
+    package struct BootState: RawRepresentable, Sendable, Hashable {
+        package let rawValue: String
 
-        public init(rawValue: String) {
+        package init(rawValue: String) {
             self.rawValue = rawValue
         }
 
-        public static let verified = Self(rawValue: "verified")
+        package static let verified = Self(rawValue: "verified")
         /// A system signed with a key that the device's owner installed.
-        public static let selfSigned = Self(rawValue: "self_signed")
-        public static let unverified = Self(rawValue: "unverified")
-        public static let failed = Self(rawValue: "failed")
+        package static let selfSigned = Self(rawValue: "self_signed")
+        package static let unverified = Self(rawValue: "unverified")
+        package static let failed = Self(rawValue: "failed")
     }
 
     /// An installed package. Apps that share a user ID share their keys, so there may be several.
-    public struct Package: Sendable {
-        public let name: String
-        public let version: Int64?
+    package struct Package: Sendable {
+        package let name: String
+        package let version: Int64?
     }
 
-    public let attestationVersion: Int64
+    package let attestationVersion: Int64
     /// Of the code that made the attestation.
-    public let securityLevel: SecurityLevel
+    package let securityLevel: SecurityLevel
     /// Of the code that holds the key.
-    public let keySecurityLevel: SecurityLevel
-    public let bootState: BootState?
-    public let isDeviceLocked: Bool?
+    package let keySecurityLevel: SecurityLevel
+    package let bootState: BootState?
+    package let isDeviceLocked: Bool?
     /// 140000 is Android 14.
-    public let osVersion: Int64?
+    package let osVersion: Int64?
     /// Year and month, as in 202601.
-    public let osPatchLevel: Int64?
-    public let packages: [Package]
+    package let osPatchLevel: Int64?
+    package let packages: [Package]
     /// SHA-256 digests of the app's signing certificates.
-    public let certificateDigests: [[UInt8]]
+    package let certificateDigests: [[UInt8]]
     /// Whether the secure hardware lets the key sign only after the user has authenticated.
-    public let requiresUserAuthentication: Bool
+    package let requiresUserAuthentication: Bool
     /// Present only if the app asked for the device's properties to be attested.
-    public let manufacturer: String?
+    package let manufacturer: String?
     /// Present only if the app asked for the device's properties to be attested.
-    public let model: String?
+    package let model: String?
 
     let challenge: [UInt8]
     let isGeneratedInHardware: Bool
