@@ -37,5 +37,5 @@ package struct PhoneLink: Sendable {
         return named.isSameBytes(as: clientID)
     }
 
-    package var text: String { origin + Self.path + (clientID.map { "/" + $0 } ?? "") + "#" + token }
+    package var text: String { origin + Self.path + (clientID.map { "/" + Form.escape($0) } ?? "") + "#" + token }
 }

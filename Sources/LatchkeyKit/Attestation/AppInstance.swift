@@ -12,7 +12,7 @@ final class AppInstance: Sendable {
     private let endpoints: InstanceEndpoints
     private let trustAnchor: TrustAnchor?
     private let store: any StateStore
-    /// Of the record, and of the bound key.
+    /// Of the record, and the start of each bound key's.
     private let name: String
     private let work = SharedWork<String, String>()
 
@@ -28,29 +28,43 @@ final class AppInstance: Sendable {
     }
 
     /// The key that the server has attested, if there is one.
-    func boundKey() async throws -> (any SigningKey)? {
-        try await load().attestation == nil ? nil : try await platform.key(named: name)
+    func boundKey() async throws -> (any SigningKey)? { try await boundKey(of: load().current) }
+
+    /// The bound key that a sign-in needs. If it is a dormant instance's, that becomes the current one again.
+    func boundKey(thumbprint: String) async throws -> (any SigningKey)? {
+        let record = try await load()
+        if let key = try await boundKey(of: record.current), key.publicKey.thumbprint == thumbprint { return key }
+        for instance in record.dormant {
+            guard let key = try await boundKey(of: instance), key.publicKey.thumbprint == thumbprint else { continue }
+            try await store.withLock(name) { try await wake(tag: instance.tag) }
+            return key
+        }
+        return nil
     }
 
     /// Gets a new attestation, and enrols if need be. It comes before anything is asked of the user, so that a lost
     /// key or a revoked device shows while it is still easy to start again.
     ///
-    /// An instance that the server does not know is kept, and `unknownDevice` thrown, unless `replacingUnknown`.
-    func prepare(replacingUnknown: Bool) async throws {
-        _ = try await exclusively("prepare \(replacingUnknown)") { [self] in
+    /// It enrols only once the server has turned out to know none of the dormant instances.
+    func prepare() async throws {
+        _ = try await exclusively("prepare") { [self] in
             guard await platform.isSupported else {
                 throw PlatformAttestationError(.unsupported, "this device cannot prove that the app is genuine")
             }
+            var unknownTags: [String?] = []
+            // The loop ends, since each instance is tried once, and each enrolment counts towards the limit.
             while true {
                 do {
-                    if try await !load().isRegistered { try await enrol() }
+                    try await registerIfNeeded(passingOver: unknownTags)
                     if let renewed = try await renew() { return renewed }
                     return try await bindNewKey()
                 } catch  where Self.isLoss(error) {
-                    // The loop ends, since each enrolment counts towards the limit.
                     try await forget()
-                } catch let error as LatchkeyError where error.code == .unknownDevice && replacingUnknown {
-                    try await forget()
+                } catch let error as LatchkeyError where error.code == .unknownDevice {
+                    var record = try await load()
+                    unknownTags.append(record.current.tag)
+                    record.setCurrentAside()
+                    try await save(record)
                 }
             }
         }
@@ -60,7 +74,7 @@ final class AppInstance: Sendable {
     /// are bound to a lost key would be of no use with a new one.
     func attestation(otherThan refused: String? = nil) async throws -> String {
         @Sendable func held() async throws -> String? {
-            try await load().attestation(goodAt: endpoints.time.now).flatMap { $0 == refused ? nil : $0 }
+            try await load().current.attestation(goodAt: endpoints.time.now).flatMap { $0 == refused ? nil : $0 }
         }
         if let attestation = try await held() { return attestation }
         return try await exclusively("renew " + (refused ?? "")) { [self] in
@@ -85,6 +99,21 @@ final class AppInstance: Sendable {
         try await work.run(need) { [self] in try await store.withLock(name, body) }
     }
 
+    private func registerIfNeeded(passingOver unknownTags: [String?]) async throws {
+        let record = try await load()
+        guard !record.current.isRegistered else { return }
+        if let untried = record.dormant.first(where: { !unknownTags.contains($0.tag) }) {
+            try await wake(tag: untried.tag)
+        } else {
+            try await enrol()
+        }
+    }
+
+    private func wake(tag: String?) async throws {
+        var record = try await load()
+        if record.wake(tag: tag) { try await save(record) }
+    }
+
     private func enrol() async throws {
         var record = try await load()
         let now = endpoints.time.clock.now.unixSeconds
@@ -95,26 +124,29 @@ final class AppInstance: Sendable {
         try await trustAnchor?.check(endpoints.issuer, transport: endpoints.transport, time: endpoints.time)
         let nonce = try await endpoints.nonce()
         // Step 6. A tag that is still here was never attested, and Apple asks that it be tried again.
-        if record.tag == nil { try await platform.deleteAllKeys() }
+        if record.current.tag == nil, record.dormant.isEmpty { try await platform.deleteAllKeys() }
         record.enrolments.append(now)
         try await save(record)
-        let tag = if let unused = record.tag { unused } else { try await platform.newHardwareKeyTag() }
+        let tag = if let unused = record.current.tag { unused } else { try await platform.newHardwareKeyTag() }
         let challenge = InstanceClientData.initialization(nonce: nonce, tag: tag).sha256
         let attestation: KeyAttestation
         do {
             attestation = try await platform.attestHardwareKey(tag: tag, challenge: challenge)
         } catch let error as PlatformAttestationError where error.code == .unavailable {
-            (record.tag, record.enrolments) = (tag, record.enrolments.dropLast())
+            record.current.tag = tag
+            record.enrolments.removeLast()
             try await save(record)
             throw error
         }
         // A key can be attested only once, so whatever fails from here on needs a new one.
-        record.tag = nil
+        record.current.tag = nil
         try await save(record)
         try await endpoints.initialize(
             tag: tag, nonce: nonce, attestation: attestation,
             integrityToken: platform.integrityToken(clientDataHash: challenge))
-        (record.tag, record.isRegistered) = (tag, true)
+        record.current.tag = tag
+        record.current.isRegistered = true
+        record.current.registeredAt = now
         try await save(record)
     }
 
@@ -134,8 +166,11 @@ final class AppInstance: Sendable {
     }
 
     private func bind(renewing: Bool) async throws -> String? {
-        let (tag, nonce) = try await (load().tag ?? "", endpoints.nonce())
-        let evidence = try await platform.bindKey(named: name, renewing: renewing, hardwareKeyTag: tag, nonce: nonce)
+        let instance = try await load().current
+        let tag = instance.tag ?? ""
+        let nonce = try await endpoints.nonce()
+        let evidence = try await platform.bindKey(
+            named: keyName(of: instance), renewing: renewing, hardwareKeyTag: tag, nonce: nonce)
         do {
             let attestation = try await endpoints.bind(evidence, tag: tag, nonce: nonce)
             try await setAttestation(attestation)
@@ -148,14 +183,22 @@ final class AppInstance: Sendable {
 
     private func setAttestation(_ attestation: String?) async throws {
         var record = try await load()
-        record.attestation = attestation
+        record.current.attestation = attestation
         try await save(record)
     }
 
     private func forget() async throws {
-        var blank = InstanceRecord(stored: nil)
-        blank.enrolments = try await load().enrolments
-        try await save(blank)
+        var record = try await load()
+        record.dropCurrent()
+        try await save(record)
+    }
+
+    private func boundKey(of instance: InstanceRecord.Instance) async throws -> (any SigningKey)? {
+        instance.attestation == nil ? nil : try await platform.key(named: keyName(of: instance))
+    }
+
+    private func keyName(of instance: InstanceRecord.Instance) -> String {
+        instance.keyNumber == 0 ? name : "\(name).\(instance.keyNumber)"
     }
 
     /// The hardware key is gone, or the server demands a new one.

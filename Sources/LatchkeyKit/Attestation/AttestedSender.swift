@@ -21,9 +21,9 @@ final class AttestedSender: Sendable {
     }
 
     /// The attested key. Nil when this device cannot enrol, which leaves it to the server whether to go on without.
-    func prepare(replacingUnknown: Bool) async throws -> (any SigningKey)? {
+    func prepare() async throws -> (any SigningKey)? {
         do {
-            try await instance.prepare(replacingUnknown: replacingUnknown)
+            try await instance.prepare()
             obstacle.withLock { $0 = nil }
         } catch  where error is PlatformAttestationError || (error as? LatchkeyError)?.code == .refused {
             guard try await instance.boundKey() == nil else { throw error }
@@ -36,7 +36,7 @@ final class AttestedSender: Sendable {
     func send(key: (any SigningKey)?, _ deliver: (RequestDecoration?) async throws -> HTTPResponse) async throws
         -> HTTPResponse
     {
-        guard let bound = try await instance.boundKey(), key?.publicKey ?? bound.publicKey == bound.publicKey else {
+        guard let bound = try await instance.boundKey(), key == nil || key?.publicKey == bound.publicKey else {
             let response = try await deliver(nil)
             if Self.refusesClient(response), let obstacle = obstacle.withLock({ $0 }) { throw obstacle }
             return response

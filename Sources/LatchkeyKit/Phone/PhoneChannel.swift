@@ -8,6 +8,11 @@ enum PhoneSubject: Sendable {
     case bearer(String)
     case account(Account)
 
+    /// What a link or an invitation holds. Only a trusted issuer's JWT has two dots.
+    init(secret: String) {
+        self = secret.utf8.count { $0 == UInt8(ascii: ".") } == 2 ? .bearer(secret) : .token(secret)
+    }
+
     var mayEnrol: Bool { if case .id = self { false } else { true } }
 
     var claims: JSON.Object {
@@ -44,23 +49,11 @@ final class PhoneChannel: Sendable {
         }
     }
 
-    /// Whether this server would enrol somebody on it. It needs no attestation, and spends nothing.
-    func isInvitation(_ subject: PhoneSubject) async throws -> Bool {
-        switch subject {
-        case .token(let token):
-            let url = client.provider.url("/invitation")
-            let request = HTTPRequest(url: url, headers: ["Authorization": "Bearer " + token])
-            return try await client.provider.transport.send(request).status == 200
-        case .bearer: return true
-        case .id, .account: return false
-        }
-    }
-
     func send(_ step: PhoneRequest.Step, about subject: PhoneSubject?, _ parameters: JSON.Object, key: any SigningKey)
         async throws -> HTTPResponse
     {
         if let instance = client.provider.instance, try await instance.boundKey() == nil {
-            try await client.attest(startingAfresh: false)
+            try await client.attest()
         }
         for _ in 1...Self.maximumTries {
             try Task.checkCancellation()
@@ -85,9 +78,9 @@ final class PhoneChannel: Sendable {
         if case .bearer(let token) = subject { request.headers["Authorization"] = "Bearer " + token }
         do {
             return try await client.provider.sendAsClient(request, key: nil)
-        } catch let error as LatchkeyError where error.code == .signedOut {
-            // The attested key is lost. Whether the device goes with it is for the server to say.
-            try await client.attest(startingAfresh: false)
+        } catch let error as LatchkeyError where [.signedOut, .unknownDevice].contains(error.code) {
+            // The attested key is lost, or the instance unknown. Whether the device goes with it is for the server to say.
+            try await client.attest()
             return try await client.provider.sendAsClient(request, key: nil)
         }
     }

@@ -46,11 +46,12 @@ extension PhoneClient {
     /// Revokes this device for one account, or for all, and deletes their keys. It needs no PIN.
     ///
     /// When that would leave an account no way in, it is refused with the server error `last_credential`, unless
-    /// `evenIfLast`. Keys that the server does not know are deleted all the same.
+    /// `evenIfLast`. A server that does not know the device cannot tell, so then it throws `unknownDevice` unless
+    /// `evenIfLast`, with which the keys are deleted here alone.
     public func forget(_ username: String? = nil, evenIfLast: Bool = false) async throws {
         do {
             try await clearingIfRevoked { try await revoke(for: username, evenIfLast: evenIfLast) }
-        } catch let error as LatchkeyError where error.needsEnrolment {
+        } catch let error as LatchkeyError where error.needsEnrolment && (evenIfLast || error.code != .unknownDevice) {
             // The server has nothing to revoke.
         }
         guard let username else { return try await state.exclusively { try await clear() } }

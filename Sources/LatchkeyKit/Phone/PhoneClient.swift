@@ -57,7 +57,7 @@ public struct PhoneClient: Sendable {
             return try await open(id: id)
         }
         try await channel.checkIsOurs(link)
-        return try await open(.token(link.token))
+        return try await open(PhoneSubject(secret: link.token))
     }
 
     /// Opens a sign-in or an approval by its ID. That of an approval is the back end's `auth_req_id`.
@@ -66,8 +66,7 @@ public struct PhoneClient: Sendable {
     /// Opens an invitation that the app got in another way than as a link: by its own login, a sign-up or a recovery.
     public func open(_ invitation: Invitation) async throws -> PhoneOffer {
         let token = try invitation.token(for: client.provider, linkOrigin: linkOrigin)
-        // Only a trusted issuer's JWT has a dot.
-        return try await open(token.utf8.contains(UInt8(ascii: ".")) ? .bearer(token) : .token(token))
+        return try await open(PhoneSubject(secret: token))
     }
 
     /// Offers to enrol a user who is signed in. It needs the scope `account` and a recent sign-in.
@@ -99,11 +98,6 @@ public struct PhoneClient: Sendable {
             return try await ask()
         } catch let error as LatchkeyError where error.code == .deviceRevoked && subject.mayEnrol {
             // The old identity is gone by now, and an invitation is the way back.
-            return try await ask()
-        } catch let error as LatchkeyError where error.code == .unknownDevice && !error.isAboutDeviceKey {
-            // The app instance is unknown. Only an invitation that this server takes is worth the old one's loss.
-            guard try await channel.isInvitation(subject) else { throw error }
-            try await client.attest(startingAfresh: true)
             return try await ask()
         }
     }

@@ -59,6 +59,7 @@ import Testing
         ("HTTPS://Go.Example.com:443/go/com.example.app#s.a\n  b", "https://go.example.com/go/com.example.app#s.ab"),
         ("http://go.example.com/go#a", nil), ("https://go.example.com@evil.example/go#a", nil),
         ("https://go.example.com/go", nil), ("https://go.example.com/other#a", nil), ("WIFI:S:x;;", nil),
+        ("https://go.example.com/go/%3F#a", "https://go.example.com/go/%3F#a"),
     ])
     func aLinkIsReadHoweverItArrived(text: String, tidied: String?) {
         #expect((try? PhoneLink(parsing: text))?.text == tidied)

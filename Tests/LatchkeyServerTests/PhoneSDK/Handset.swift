@@ -29,12 +29,12 @@ final class Handset: HTTPTransport, UserVerifier {
     let verifications = Locked(0)
     /// Replace it to act out a restore, which brings back the store and not the keys.
     let secureHardware = Locked(MemoryStateStore())
+    let attestation: Locked<(any PlatformAttestation)?>
     private let store = MemoryStateStore()
-    private let attestation: (any PlatformAttestation)?
 
     init(_ server: TestServer, attestation: (any PlatformAttestation)? = nil) {
         self.server = Locked(server)
-        self.attestation = attestation
+        self.attestation = Locked(attestation)
     }
 
     var key: DeviceKey { .biometrics(self) }
@@ -44,7 +44,7 @@ final class Handset: HTTPTransport, UserVerifier {
         get throws {
             let server = server.withLock { $0 }
             var options = LatchkeyClient.Options()
-            (options.transport, options.clock, options.attestation) = (self, server.clock, attestation)
+            (options.transport, options.clock, options.attestation) = (self, server.clock, attestation.withLock { $0 })
             options.keyStore = SoftwareKeyStore(store: secureHardware.withLock { $0 })
             return try LatchkeyClient(
                 issuer: #require(URL(string: server.issuer)), clientID: "bank", store: store, options: options)

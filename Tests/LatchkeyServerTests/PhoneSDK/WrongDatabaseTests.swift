@@ -16,15 +16,18 @@ import Testing
         let wrong: TestServer
         let handset: Handset
         let deviceID: String
+        let iPhone: SimulatedIPhone
+        let settings: String
+        private let folder: TemporaryFolder
 
         init(isAttested: Bool) async throws {
-            let (root, folder) = try (TestAttestationRoot(), TemporaryFolder())
+            let root = try TestAttestationRoot()
+            folder = try TemporaryFolder()
             try root.pem.write(toFile: folder.path + "/root.pem", atomically: false, encoding: .utf8)
-            let settings = #""attestation": {"extra_apple_roots": ["\#(folder.path)/root.pem"]}"#
+            settings = #""open_signup": true, "attestation": {"extra_apple_roots": ["\#(folder.path)/root.pem"]}"#
             right = try await TestServer(settings, clients: Handset.clients)
             wrong = try await TestServer(settings, clients: Handset.clients)
-            withExtendedLifetime(folder) {}
-            let iPhone = SimulatedIPhone(appID: "ABCDE12345.com.example.bank", root: root, clock: right.clock)
+            iPhone = SimulatedIPhone(appID: "ABCDE12345.com.example.bank", root: root, clock: right.clock)
             handset = Handset(right, attestation: isAttested ? iPhone : nil)
             deviceID = try await handset.enrol(right.addUser())
         }
@@ -76,15 +79,16 @@ import Testing
     func anUnknownPhoneCanBeForgotten(isAttested: Bool, username: String?) async throws {
         let scene = try await Scene(isAttested: isAttested)
         scene.serve(scene.wrong)
-        try await scene.handset.phone.forget(username)
+        #expect(try await Handset.refusal { try await scene.handset.phone.forget(username) } == Self.unknownDevice)
+        #expect(try await scene.handset.localAccounts == ["ada"])
+        try await scene.handset.phone.forget(username, evenIfLast: true)
         #expect(try await scene.handset.localAccounts == [])
-        // Nothing relies on the old instance now, so a sign-in registers another.
         let bob = try await scene.wrong.enrol("bob")
         #expect(try await scene.handset.client.signIn(using: .passkey(bob.passkey)).subject == bob.id)
     }
 
-    @Test func aKeyThatTheServerDoesNotListIsKept() async throws {
-        let scene = try await Scene(isAttested: false)
+    @Test(arguments: [false, true]) func aKeyThatTheServerDoesNotListIsKept(isAttested: Bool) async throws {
+        let scene = try await Scene(isAttested: isAttested)
         scene.serve(scene.wrong)
         try await scene.handset.enrol(scene.wrong.addUser("bob"))
         let status = try await scene.handset.phone.start()
@@ -93,5 +97,55 @@ import Testing
         #expect(try await scene.handset.phone.start().usernames == ["ada"])
         try await scene.handset.phone.forget("bob")
         #expect(try await scene.handset.localAccounts == ["ada"])
+    }
+
+    @Test(arguments: ["a stale JWT", "a sign-in's QR code", "another's invitation", "a sign-up"])
+    func nothingThatIsOpenedMeanwhileCostsAKeyOrASignIn(opened: String) async throws {
+        let scene = try await Scene(isAttested: true)
+        let account = try await scene.handset.signIn()
+        let token = try await account.accessToken()
+        scene.serve(scene.wrong)
+        let invitation =
+            switch opened {
+            case "a stale JWT": try Invitation(trustedJWT: "a.b.c")
+            case "a sign-in's QR code": try Invitation(scanned: TestServer.issuer + "/go#s.abc")
+            case "a sign-up": try await scene.handset.client.signUp(name: "Bob")
+            default: try await Invitation(scanned: scene.wrong.link(for: scene.wrong.addUser("bob")))
+            }
+        let offer = try? await scene.handset.phone.open(invitation)
+        #expect((offer?.kind == .enrolment) == ["another's invitation", "a sign-up"].contains(opened))
+
+        scene.serve(scene.right)
+        #expect(try await account.accessToken(replacing: token).value != token.value)
+        #expect(try await scene.handset.phone.start().usernames == ["ada"])
+        #expect(try await scene.handset.signIn().devices().map(\.id) == [scene.deviceID])
+    }
+
+    @Test func aPhoneThatFirstAttestsMeanwhileStillWorks() async throws {
+        let scene = try await Scene(isAttested: false)
+        scene.handset.attestation.withLock { $0 = scene.iPhone }
+        scene.serve(scene.wrong)
+        #expect(try await scene.handset.phone.start().dormantUsernames == ["ada"])
+        scene.serve(scene.right)
+        #expect(try await scene.handset.phone.start().usernames == ["ada"])
+        _ = try await scene.handset.signIn()
+    }
+
+    /// Each empty database costs an instance, until the vendor's limit or the record's is reached.
+    @Test(arguments: [(5, 0.0), (12, 3600)])
+    func manyWrongDatabasesInARowCostNoKey(count: Int, secondsBetween: Double) async throws {
+        let scene = try await Scene(isAttested: true)
+        scene.right.clock.advance(seconds: 86400)
+        _ = try await scene.handset.phone.start()
+        for _ in 0..<count {
+            let other = try await TestServer(scene.settings, clients: Handset.clients)
+            scene.right.clock.advance(seconds: secondsBetween)
+            other.clock.advance(seconds: scene.right.clock.now.timeIntervalSince(other.clock.now))
+            scene.serve(other)
+            #expect(try await scene.handset.phone.start().dormantUsernames == ["ada"])
+        }
+        scene.serve(scene.right)
+        #expect(try await scene.handset.phone.start().usernames == ["ada"])
+        #expect(try await scene.handset.signIn().devices().map(\.id) == [scene.deviceID])
     }
 }
