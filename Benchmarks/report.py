@@ -39,6 +39,8 @@ class Report:
             result = f"{each.value:.3g}" + (f" ({each.parts})" if each.parts else "")
             verdict = "met" if each.is_met else "**missed**"
             lines.append(f"| {each.title} | {result} | {each.bound} {each.target:g} | {verdict} |")
+        if not self.loads:
+            return "\n".join(lines)
         lines += ["", "| Work | A second | p50 (ms) | p99 (ms) | Server CPU (µs) |", "|---|---|---|---|---|"]
         lines += [
             f"| {title} | {each['per_second']:,.0f} | {each['p50_ms']:.1f} | {each['p99_ms']:.1f} "
