@@ -4,14 +4,16 @@ package protocol JSONRepresentable {
 }
 
 extension JSON.Object {
-    /// Builds an object, and leaves out the members whose value is nil.
+    /// Builds an object from distinct names, and leaves out the members whose value is nil.
     ///
     ///     JSON.Object(["sub": user.id, "email": user.email, "cnf": JSON.Object(["jkt": thumbprint])])
     package init(_ pairs: KeyValuePairs<String, (any JSONRepresentable)?>) {
         members.reserveCapacity(pairs.count)
         for index in pairs.indices {
             let (name, value) = pairs[index]
-            if let value { self[name] = value.json }
+            // The names are written in the source, so only a debug build pays for the search.
+            assert(self[name] == nil, "a name is given twice")
+            if let value { members.append((name, value.json)) }
         }
     }
 
