@@ -117,7 +117,8 @@ let package = Package(
         tests(of: "LatchkeyServer", using: ["LatchkeyTesting"]),
         tests(of: "LatchkeyCommands"),
         .executableTarget(
-            name: "LatchkeyBench", dependencies: ["LatchkeyVerify", "LatchkeyTesting"], path: "Benchmarks/Load"),
+            name: "LatchkeyBench", dependencies: ["LatchkeyHTTPClient", "LatchkeyVerify", "LatchkeyTesting"],
+            path: "Benchmarks/Load"),
         .executableTarget(name: "UAFHost", dependencies: ["LatchkeyUAF", "LatchkeyHTTPClient"], path: "Tests/UAFHost"),
     ] + fuzzing()
 )

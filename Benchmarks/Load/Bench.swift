@@ -1,10 +1,12 @@
 import LatchkeyCoding
+import LatchkeyHTTPClient
 import LatchkeyTesting
 
 /// The measuring half of `make bench`. It takes one job as JSON, and prints its result as JSON.
 @main
 enum Bench {
     static func main() async throws {
+        SystemTransport.prepareProcess()
         let job = try JSON.Object(parsing: CommandLine.arguments.dropFirst().joined().utf8)
         let seconds = Duration.milliseconds(try job.optional("milliseconds", .integer) ?? 1000)
         let result: JSON.Object =
