@@ -91,7 +91,7 @@ package struct Form: Sendable, Equatable, ExpressibleByDictionaryLiteral {
     }
 
     private static func unescape(slice text: ArraySlice<UInt8>, plusIsSpace: Bool) throws -> String {
-        let isPlain = text.withUnsafeBufferPointer { !$0.holds { $0 == 0x25 || $0 == 0x2B || $0 == 0 } }
+        let isPlain = !text.contains { $0 == 0x25 || $0 == 0x2B || $0 == 0 }
         guard let text = String(strictUTF8: isPlain ? text : try unescaped(text, plusIsSpace: plusIsSpace)) else {
             throw notText
         }

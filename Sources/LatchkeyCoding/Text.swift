@@ -83,14 +83,7 @@ extension String {
 }
 
 extension UnsafeBufferPointer<UInt8> {
-    fileprivate var isASCII: Bool { !holds { $0 >= 0x80 } }
-
-    /// As `contains`, but with no early exit, so that the processor can take many bytes at a time.
-    @inline(__always) func holds(_ isSought: (UInt8) -> Bool) -> Bool {
-        var found: UInt8 = 0
-        for byte in self { found |= isSought(byte) ? 1 : 0 }
-        return found != 0
-    }
+    fileprivate var isASCII: Bool { reduce(0, |) < 0x80 }
 }
 
 extension Unicode.Scalar {

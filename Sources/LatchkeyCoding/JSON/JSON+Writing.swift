@@ -46,10 +46,6 @@ extension JSON {
         output.append(UInt8(ascii: "\""))
         var text = text
         text.withUTF8 { bytes in
-            guard bytes.holds(needsEscape) else {
-                output += bytes
-                return
-            }
             var rest = bytes[...]
             while let index = rest.firstIndex(where: needsEscape) {
                 output += UnsafeBufferPointer(rebasing: rest[..<index])

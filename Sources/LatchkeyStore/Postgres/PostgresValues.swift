@@ -87,9 +87,7 @@ extension PostgresResult {
         changeCount = PQcmdTuples(result).flatMap { Int(String(cString: $0)) } ?? 0
         guard PQntuples(result) > 0 else { return }
         let fields = 0..<PQnfields(result)
-        let columns = fields.reduce(into: [String: Int]()) { columns, field in
-            if let name = PQfname(result, field) { columns[String(cString: name)] = Int(field) }
-        }
+        let columns = fields.map { field in PQfname(result, field).map { String(cString: $0) } ?? "" }
         rows = (0..<PQntuples(result)).map { row in
             Row(columns: columns, values: fields.map { Self.value(in: result, row: row, field: $0) })
         }

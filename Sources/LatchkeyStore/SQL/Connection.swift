@@ -32,12 +32,14 @@ enum Demand {
 }
 
 struct Row {
-    let columns: [String: Int]
+    let columns: [String]
     let values: [SQLValue]
 
     subscript<Value: SQLRepresentable>(column: String) -> Value {
         get throws {
-            guard let index = columns[column], let value = Value(sqlValue: values[index]) else {
+            // A row is short, so a search is quicker than hashing the name.
+            let index = columns.lastIndex { $0.utf8.count == column.utf8.count && $0 == column }
+            guard let index, let value = Value(sqlValue: values[index]) else {
                 throw StoreError(.damaged, "the column \(column) does not hold what it should")
             }
             return value

@@ -5,7 +5,7 @@ import LatchkeyCoding
 final class SQLiteConnection: Connection, @unchecked Sendable {
     private struct Statement {
         let handle: OpaquePointer
-        let columns: [String: Int]
+        let columns: [String]
         let isKept: Bool
     }
 
@@ -99,8 +99,8 @@ final class SQLiteConnection: Connection, @unchecked Sendable {
         var compiled: OpaquePointer?
         try check(sqlite3_prepare_v3(handle, text, -1, UInt32(SQLITE_PREPARE_PERSISTENT), &compiled, nil))
         guard let compiled else { throw StoreError(.damaged, "a statement is empty") }
-        let columns = (0..<sqlite3_column_count(compiled)).reduce(into: [String: Int]()) { columns, index in
-            if let name = sqlite3_column_name(compiled, index) { columns[String(cString: name)] = Int(index) }
+        let columns = (0..<sqlite3_column_count(compiled)).map { index in
+            sqlite3_column_name(compiled, index).map { String(cString: $0) } ?? ""
         }
         let statement = Statement(handle: compiled, columns: columns, isKept: statements.count < Self.maximumKept)
         if statement.isKept { statements[text] = statement }
