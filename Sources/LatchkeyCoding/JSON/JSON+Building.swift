@@ -9,11 +9,10 @@ extension JSON.Object {
     ///     JSON.Object(["sub": user.id, "email": user.email, "cnf": JSON.Object(["jkt": thumbprint])])
     package init(_ pairs: KeyValuePairs<String, (any JSONRepresentable)?>) {
         members.reserveCapacity(pairs.count)
-        for index in pairs.indices {
-            let (name, value) = pairs[index]
+        for case (let name, let value?) in pairs {
             // The names are written in the source, so only a debug build pays for the search.
             assert(self[name] == nil, "a name is given twice")
-            if let value { members.append((name, value.json)) }
+            members.append((name, value.json))
         }
     }
 
