@@ -5,6 +5,7 @@ import statistics
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import urlparse
 
@@ -100,20 +101,17 @@ class Run:
                 )
 
     def beside(self, baseline: Path) -> None:
-        """Another build's CPU time for the same work. The two take turns, so that a slow minute falls on both alike."""
-        turn = int(self.stage.seconds * 1000 / 5)
+        """Another build's CPU time for the same work. Both are loaded at once, so the machine's drift cancels."""
         for engine, works in [("SQLite", [*TITLES, "refresh"]), ("PostgreSQL", ["passkey", "refresh"])]:
             databases = [new_postgres_database() if engine == "PostgreSQL" else None for _ in range(2)]
             with (
                 self.stage.server(self.few, databases[0]) as ours,
                 self.stage.server(self.few, databases[1], baseline) as theirs,
+                ThreadPoolExecutor(2) as pool,
             ):
                 for work in works:
-                    order = [ours, theirs, theirs, ours] * 3
-                    times = [(each, self.stage.load(work, each, milliseconds=turn)["cpu_us"]) for each in order]
-                    new, old = (
-                        statistics.median(time for server, time in times if server is each) for each in [ours, theirs]
-                    )
+                    loads = [pool.submit(self.stage.load, work, server) for server in [ours, theirs]]
+                    new, old = (load.result()["cpu_us"] for load in loads)
                     title = f"{TITLES.get(work, 'Refresh')} on {engine}: CPU ÷ the baseline's"
                     self.report.at_most(title, new / old, 1, f"{new:.0f} µs, {old:.0f} µs")
 
