@@ -1,10 +1,10 @@
+// swift-format-ignore-file: OneVariableDeclarationPerLine, NeverUseImplicitlyUnwrappedOptionals
+
 #if canImport(FoundationEssentials)
     import FoundationEssentials
 #else
     import Foundation
 #endif
-
-// swift-format-ignore-file: OneVariableDeclarationPerLine, NeverUseImplicitlyUnwrappedOptionals
 
 public protocol ASAuthorizationCredential {}
 

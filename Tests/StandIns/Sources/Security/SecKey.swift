@@ -1,3 +1,5 @@
+// swift-format-ignore-file: AlwaysUseLowerCamelCase, OneVariableDeclarationPerLine
+
 import LatchkeyCoding
 internal import ReferenceCrypto
 
@@ -6,8 +8,6 @@ internal import ReferenceCrypto
 #else
     import Foundation
 #endif
-
-// swift-format-ignore-file: AlwaysUseLowerCamelCase, OneVariableDeclarationPerLine
 
 public let kSecAttrKeyType = "type"
 public let kSecAttrKeyTypeRSA = "42"

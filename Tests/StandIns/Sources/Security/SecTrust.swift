@@ -1,10 +1,10 @@
+// swift-format-ignore-file: AlwaysUseLowerCamelCase, OneVariableDeclarationPerLine
+
 #if canImport(FoundationEssentials)
     import FoundationEssentials
 #else
     import Foundation
 #endif
-
-// swift-format-ignore-file: AlwaysUseLowerCamelCase, OneVariableDeclarationPerLine
 
 public struct SecCertificate: Sendable {
     let der: Data

@@ -1,3 +1,5 @@
+// swift-format-ignore-file: AlwaysUseLowerCamelCase, OneVariableDeclarationPerLine
+
 import LatchkeyCoding
 internal import ReferenceCrypto
 @_exported import StandInSupport
@@ -7,8 +9,6 @@ internal import ReferenceCrypto
 #else
     import Foundation
 #endif
-
-// swift-format-ignore-file: AlwaysUseLowerCamelCase, OneVariableDeclarationPerLine
 
 public typealias OSStatus = Int32
 public typealias CFString = String
