@@ -22,7 +22,7 @@ extension CredentialEnvelope {
             throw MalformedInput("the credential's \"type\" must be public-key")
         }
         id = try credential.require("id", .bytes)
-        guard try credential.optional("rawId", .bytes) ?? id == id else {
+        if let rawID = try credential.optional("rawId", .bytes), rawID != id {
             throw MalformedInput("the credential's \"id\" and \"rawId\" differ")
         }
         response = try credential.require("response", .object)

@@ -64,8 +64,9 @@ package struct JWKSet: Sendable {
     /// The keys that may verify this algorithm. A message that names a key gets only those of that name.
     package func entries(for algorithm: JWSAlgorithm, id: String? = nil) -> [Entry] {
         entries.filter { entry in
-            algorithm.suits(entry.key) && entry.algorithm ?? algorithm.rawValue == algorithm.rawValue
-                && id.map { entry.id?.isSameBytes(as: $0) ?? true } ?? true
+            if let named = entry.algorithm, named != algorithm.rawValue { return false }
+            if let id, let entryID = entry.id, !entryID.isSameBytes(as: id) { return false }
+            return algorithm.suits(entry.key)
         }
     }
 

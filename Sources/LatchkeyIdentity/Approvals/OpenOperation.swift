@@ -87,7 +87,7 @@ package struct OpenOperation: Sendable {
 
     /// This account, or the only one, with those of its keys that may answer. There is at least one.
     package func signer(userID: String?, policy: PhonePolicy, at now: Int64) throws -> Signer {
-        let candidates = signers.filter { userID == nil || userID?.isSameBytes(as: $0.user.id) == true }
+        let candidates = if let userID { signers.filter { userID.isSameBytes(as: $0.user.id) } } else { signers }
         guard candidates.count <= 1 else { throw OperationError.accountNotNamed }
         guard let signer = candidates.first else { throw OperationError.notEnrolled }
         return Signer(user: signer.user, keys: try policy.eligible(signer.keys, for: operation.kind, at: now))

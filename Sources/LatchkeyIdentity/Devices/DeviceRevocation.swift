@@ -41,7 +41,9 @@ package enum DeviceRevocation {
     package static func revoke(
         deviceID: String, for userID: String?, by cause: Cause, context: ActionContext, in transaction: Transaction
     ) throws {
-        let isAffected = { (user: String) in userID == nil || userID?.isSameBytes(as: user) == true }
+        let isAffected = { (user: String) -> Bool in
+            if let userID { userID.isSameBytes(as: user) } else { true }
+        }
         let wasLive = try transaction.isLive(deviceID: deviceID)
         let linkedUsers = try transaction.userIDs(deviceID: deviceID)
         let losers = linkedUsers.filter(isAffected)

@@ -69,7 +69,7 @@ package struct ImportEntry: Sendable {
             (user.displayName, first.displayName), (user.email, first.email), (user.externalID, first.externalID),
         ]
         let hasOtherText = texts.contains { given, earlier in given?.isSameBytes(as: earlier ?? "") == false }
-        let hasOtherState = isDisabled != nil && isDisabled != first.isDisabled
+        let hasOtherState = if let isDisabled { isDisabled != first.isDisabled } else { false }
         guard !hasOtherText, !hasOtherState else {
             throw MalformedInput("the username is also on line \(earlier.line), with other details")
         }

@@ -84,7 +84,8 @@ public struct ExternalASM: Sendable {
 
         /// Key by key, since a module of version 1.0 knows no wildcard.
         func deregister(appID: String, keyID: [UInt8]?) async throws {
-            for key in try await registrations(appID: appID) where keyID ?? key.keyID == key.keyID {
+            for key in try await registrations(appID: appID) {
+                if let keyID, keyID != key.keyID { continue }
                 let arguments = JSON.Object(["appID": appID, "keyID": key.keyID.base64URL])
                 try await asm.send(request("Deregister", arguments)) { _ in }
             }

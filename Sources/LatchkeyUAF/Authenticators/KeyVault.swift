@@ -39,7 +39,10 @@ struct KeyVault: Sendable {
 
     func deregister(appID: String, keyID: [UInt8]?) async throws {
         try await item.locked { ring in
-            try await remove(from: &ring) { $0.appID.isSameBytes(as: appID) && keyID ?? $0.keyID == $0.keyID }
+            try await remove(from: &ring) { entry in
+                if let keyID, keyID != entry.keyID { return false }
+                return entry.appID.isSameBytes(as: appID)
+            }
         }
     }
 
@@ -49,7 +52,8 @@ struct KeyVault: Sendable {
             var unusable = Set<[UInt8]>()
             for entry in ring.entries where entry.appID.isSameBytes(as: appID) {
                 let isGone = try await keys.key(named: entry.keyName) == nil
-                if isGone || enrolment ?? entry.enrolment != entry.enrolment { unusable.insert(entry.keyID) }
+                if isGone { unusable.insert(entry.keyID) }
+                if let enrolment, enrolment != entry.enrolment { unusable.insert(entry.keyID) }
             }
             if !unusable.isEmpty { try await remove(from: &ring) { unusable.contains($0.keyID) } }
         }

@@ -106,7 +106,8 @@ public struct UAFClient: Sendable {
         var targets: [(authenticator: any UAFAuthenticator, keyID: [UInt8]?)] = []
         for authenticator in authenticators {
             let traits = try await authenticator.info().traits
-            for removal in removals where removal.aaid ?? traits.aaid == traits.aaid {
+            for removal in removals {
+                if let aaid = removal.aaid, aaid != traits.aaid { continue }
                 try traits.checkSupport(for: extensions)
                 targets.append((authenticator, removal.keyID))
             }

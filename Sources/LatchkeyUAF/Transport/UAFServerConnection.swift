@@ -52,7 +52,7 @@ public struct UAFServerConnection: Sendable {
             if operation == .deregistration { return UAFServerResponse(status: .ok) }
             return UAFServerResponse(status: .unknownKeyID, reason: "the server has withdrawn this device's key")
         }
-        guard Self.operation(of: request) ?? operation == operation else {
+        if let sent = Self.operation(of: request), sent != operation {
             throw UAFError(.protocolError, "the server sent a request of another operation")
         }
         let response = try await client.processUAFOperation(

@@ -22,7 +22,7 @@ struct AuthorizationList {
         for item in try list.children() {
             guard let tag = Tag(rawValue: item.tag.number) else { continue }
             let content = try item.content(.explicit(tag.rawValue))
-            guard items.updateValue(content, forKey: tag) ?? content == content else {
+            if let earlier = items.updateValue(content, forKey: tag), earlier != content {
                 throw MalformedInput("the key description gives two values for tag \(tag.rawValue)")
             }
         }

@@ -57,7 +57,9 @@ package struct UAFInspection: Sendable {
             }
             if assertion.newKey != nil {
                 let registered = try assertion.registeredKey()
-                try check(given ?? registered == registered, .uafUnacceptableKey, "the new key is not the one given")
+                if let given {
+                    try check(given == registered, .uafUnacceptableKey, "the new key is not the one given")
+                }
             }
             try finalChallenge.map(assertion.checkHash)
             try metadata.map { try checkModel(among: $0, at: time) }

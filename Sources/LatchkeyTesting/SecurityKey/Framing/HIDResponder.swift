@@ -34,7 +34,8 @@ struct HIDResponder {
             return initialize(channel, packet, abandoning: owner == channel)
         } else {
             guard isGranted(channel) else { return failure(channel, .invalidChannel) }
-            guard waiting == nil, owner ?? channel == channel else { return failure(channel, .channelBusy) }
+            guard waiting == nil else { return failure(channel, .channelBusy) }
+            if let owner, owner != channel { return failure(channel, .channelBusy) }
             receiving = (channel, .now + .seconds(3))
         }
         do {
