@@ -56,7 +56,7 @@ $(LINTED)/shell: $(wildcard .ci/run Scripts/*.sh Examples/*/*.sh Deploy/debian/p
 $(LINTED):
 	@mkdir -p $@
 
-# A module may import only what it depends on in Package.swift, which keeps the floors of docs/architecture.md.
+# A module may import only what it depends on in Package.swift, which keeps the floors of docs/concepts/architecture.md.
 compile: tools
 	swift build --build-tests $(DEBUG) --explicit-target-dependency-import-check error
 
@@ -74,7 +74,7 @@ apple: compile stand-ins
 stand-ins: tools
 	swift build --build-tests $(STAND_INS) $(DEBUG)
 
-# Holds the public API against docs/public-api.txt. `make api ARGS=add` lists what is new.
+# Holds the public API against docs/reference/public-api.txt. `make api ARGS=add` lists what is new.
 api: compile stand-ins
 	$(VENV)/python Scripts/public_api.py $(ARGS)
 

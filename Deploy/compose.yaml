@@ -1,4 +1,4 @@
-# Latchkey and PostgreSQL on one machine. Put the three secrets in Deploy/.env; see docs/operations.md.
+# Latchkey and PostgreSQL on one machine. Put the three secrets in Deploy/.env; see docs/guides/production.md.
 services:
   latchkey:
     build:

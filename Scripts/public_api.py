@@ -1,4 +1,4 @@
-"""Reads the public API from the built modules, to hold it against docs/public-api.txt or to document it."""
+"""Reads the public API from the built modules, to hold it against docs/reference/public-api.txt or to document it."""
 
 import argparse
 import json
@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).parents[1]
-LISTING = ROOT / "docs/public-api.txt"
+LISTING = ROOT / "docs/reference/public-api.txt"
 GRAPHS = ROOT / ".build/symbol-graphs"
 CACHE = ROOT / ".build/symbol-graph-cache"
 DOCS = ROOT / ".build/docs"
-HEADER = "# Every public declaration, and so every promise. See docs/architecture.md.\n"
+HEADER = "# Every public declaration, and so every promise. See docs/concepts/architecture.md.\n"
 
 TYPES = {"swift.struct", "swift.class", "swift.enum", "swift.protocol", "swift.typealias"}
 # The compiler adds these by itself.

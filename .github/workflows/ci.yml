@@ -59,7 +59,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: make build
-      # The other suites also use curves that Apple's frameworks lack. See docs/platforms.md.
+      # The other suites also use curves that Apple's frameworks lack. See docs/evidence/platforms.md.
       - run: >-
           swift test --filter LatchkeyContractTests --filter LatchkeyHTTPClientTests
           --filter LatchkeyKitTests --filter LatchkeyAppleTests

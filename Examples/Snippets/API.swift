@@ -1,7 +1,7 @@
 import LatchkeyHTTPClient
 import LatchkeyVerify
 
-/// The code of docs/api.md.
+/// The code of docs/guides/api.md.
 struct OrdersAPI {
     let verifier = AccessTokenVerifier(
         issuer: "https://id.example.com", audience: "https://api.example.com", transport: SystemTransport())

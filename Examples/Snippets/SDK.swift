@@ -6,7 +6,7 @@ protocol StateScreens {
     func showNotice(of state: SignInState) async
 }
 
-/// The code of docs/sdk.md and docs/passwords.md.
+/// The code of docs/reference/swift-sdk.md and docs/guides/from-passwords.md.
 struct SDKSnippets {
     let client: LatchkeyClient
     let passkeys: any PasskeyProvider

@@ -8,7 +8,7 @@ protocol KeyScreen: Sendable {
     func show(_ text: String) async
 }
 
-/// The code of docs/security-keys.md.
+/// The code of docs/guides/security-keys.md.
 struct SecurityKeySnippets {
     let sheet: any KeyScreen
     let banner: any KeyScreen

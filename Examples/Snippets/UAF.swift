@@ -5,7 +5,7 @@ protocol UAFScreen: Sendable {
     func show(_ text: String) async -> Bool
 }
 
-/// The code of docs/uaf.md.
+/// The code of docs/reference/uaf.md.
 struct UAFSnippets {
     let pinSheet: any UAFScreen
     let confirmSheet: any UAFScreen

@@ -1,7 +1,7 @@
 import LatchkeyTesting
 import LatchkeyVerify
 
-/// The code of docs/verifiers.md.
+/// The code of docs/reference/verifiers.md.
 struct VerifierSnippets {
     let challenge, nextChallenge, hash, nextHash: [UInt8]
 

@@ -80,7 +80,11 @@ def test_each_command_in_a_shell_block_exists_with_its_options(binary):
 
 
 @pytest.mark.parametrize(
-    "page", ["settings", "ios", "android", "command-line", "api", "passwords", "operations", "recipes"]
+    "page",
+    [
+        "reference/settings",
+        *(f"guides/{name}" for name in "ios android command-line api from-passwords production web-app".split()),
+    ],
 )
 def test_the_settings_that_a_guide_shows_are_accepted(binary, page, tmp_path):
     certificate, key = make_certificate(tmp_path)

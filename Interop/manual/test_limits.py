@@ -31,7 +31,7 @@ def numbers_in(path):
 
 def rows():
     """The name, figures and sources of each row, with the files that each source may mean."""
-    table = (ROOT / "docs/limits.md").read_text().partition("\n## ")[0]
+    table = (ROOT / "docs/reference/limits.md").read_text().partition("\n## ")[0]
     for name, limit, sources in re.findall(r"^\| (.+?) \| (.+?) \|.*\| (`.+`) \|$", table, re.M):
         found = re.findall(r"(\d+(?:,\d{3})*)( [KMG]iB)?", limit)
         figures = {int(digits.replace(",", "")) * UNITS[unit] for digits, unit in found}
@@ -46,7 +46,10 @@ def test_each_figure_stands_in_its_source():
 
 @pytest.mark.parametrize(
     ("page", "heading", "source"),
-    [("operations", "## Limits", "OperationsSettings"), ("attestation", "### Hourly limits", "InstanceLimits")],
+    [
+        ("guides/production", "## Limits", "OperationsSettings"),
+        ("reference/attestation", "### Hourly limits", "InstanceLimits"),
+    ],
 )
 def test_each_default_of_a_limit_stands_in_its_source(page, heading, source):
     section = (ROOT / f"docs/{page}.md").read_text().partition(f"\n{heading}\n")[2].partition("\n#")[0]
@@ -65,7 +68,7 @@ def test_each_named_limit_has_a_row():
 def test_the_manual_names_each_limit_that_the_log_can():
     source = (ROOT / "Sources/LatchkeySupport/RateLimits/Limit.swift").read_text()
     names = {raw or case for case, raw in re.findall(r'^    case (\w+)(?: = "(\w+)")?', source, re.M)}
-    manual = (ROOT / "docs/operations.md").read_text() + (ROOT / "docs/limits.md").read_text()
+    manual = (ROOT / "docs/guides/production.md").read_text() + (ROOT / "docs/reference/limits.md").read_text()
     assert len(names) > 20 and {name for name in names if f"`{name}`" not in manual} == set()
 
 

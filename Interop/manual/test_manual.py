@@ -35,14 +35,14 @@ def test_the_readme_lists_every_page():
 
 def test_conformance_names_tests_that_exist():
     defined = set(re.findall(r"(?:func|def) (\w+)", text_of("Tests", "*.swift") + text_of("Interop", "*.py")))
-    rows = [line for line in (ROOT / "docs/conformance.md").read_text().splitlines() if line.startswith("|")]
+    rows = [line for line in (ROOT / "docs/evidence/conformance.md").read_text().splitlines() if line.startswith("|")]
     cells = [cell for row in rows if (cell := row.split("|")[-2].strip()).startswith("`")]
     named = {name for cell in cells for name in re.findall(r"`(\w+)`(?=,|$)", cell)}
     assert len(named) > 100 and named - defined == set()
 
 
 def test_the_command_reference_lists_every_command(binary):
-    listed = dict(re.findall(r"^\| `(.*)` \| (.*) \|$", (ROOT / "docs/commands.md").read_text(), re.M))
+    listed = dict(re.findall(r"^\| `(.*)` \| (.*) \|$", (ROOT / "docs/reference/commands.md").read_text(), re.M))
     helps = [re.match(r"(.*)\n\nUsage: latchkey (.*) \[OPTIONS]", text) for text in commands(binary).values()]
     assert listed == {each[2]: each[1] for each in helps}
 

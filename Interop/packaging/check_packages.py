@@ -82,7 +82,7 @@ def version(binary):
 
 def installing(what):
     """The manual's own commands."""
-    [block] = [block for block in blocks(ROOT / "docs/operations.md", "sh") if what in block]
+    [block] = [block for block in blocks(ROOT / "docs/guides/production.md", "sh") if what in block]
     return "cd /dist\n" + block.replace("sudo ", "").replace("apt-get", APT)
 
 

@@ -66,7 +66,7 @@ def test_it_loads_none_of_the_servers_libraries(orders):
 
 @pytest.mark.parametrize("way", ["browser", "device code"])
 def test_it_signs_in_as_the_guide_says_and_stays_signed_in(orders, api, serve, browser, tmp_path, way):
-    entry = blocks(ROOT / "docs/command-line.md", "json5")[0].replace("https://api.example.com", api)
+    entry = blocks(ROOT / "docs/guides/command-line.md", "json5")[0].replace("https://api.example.com", api)
     server = serve(json.loads(f"{{{entry}}}"))
     user = server.invite("ada")
     browser.enrol(user["link"])

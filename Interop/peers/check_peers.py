@@ -1,4 +1,4 @@
-"""oauth2-proxy, Gitea and Vault sign a user in, with the settings of docs/recipes.md."""
+"""oauth2-proxy, Gitea and Vault sign a user in, with the settings of docs/guides/web-app.md."""
 
 import json
 import secrets

@@ -24,7 +24,9 @@ VENDORS = [Google, Entra, Okta, Auth0, Cognito, Keycloak]
 
 def commands(vendor, name):
     """The words of each command of that name in the vendor's section of the manual, with a port that is free."""
-    section = (ROOT / "docs/other-providers.md").read_text().split(f"\n## {vendor.__name__}\n")[1].split("\n## ")[0]
+    section = (
+        (ROOT / "docs/guides/other-providers.md").read_text().split(f"\n## {vendor.__name__}\n")[1].split("\n## ")[0]
+    )
     text = section.replace("\\\n", "").replace(":8080", f":{free_port()}")
     lines = re.findall(rf"^(?:LATCHKEY_\w+=.*\) )?latchkey {name}(.*)", text, re.M)
     return [shlex.split(line) for line in lines], section

@@ -1,4 +1,4 @@
-"""Debian's Glewlwyd as the upstream provider, with the settings of docs/upstream.md."""
+"""Debian's Glewlwyd as the upstream provider, with the settings of docs/guides/from-another-provider.md."""
 
 from urllib.parse import parse_qs, urlparse
 

@@ -16,5 +16,5 @@ import SwiftUI
     }
 }
 
-/// Stands for the URL of your server, in this first example of docs/ios.md.
+/// Stands for the URL of your server, in this first example of docs/guides/ios.md.
 var issuerURL: URL { fatalError("this file is only compiled") }

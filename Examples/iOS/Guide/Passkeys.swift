@@ -1,7 +1,7 @@
 import AuthenticationServices
 import LatchkeyApple
 
-/// The code of docs/ios.md.
+/// The code of docs/guides/ios.md.
 @MainActor
 struct PasskeySnippets {
     let window: ASPresentationAnchor

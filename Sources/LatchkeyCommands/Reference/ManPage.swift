@@ -31,7 +31,7 @@ enum ManPage {
         .B LATCHKEY_PIN
         A PIN, in place of a prompt.
         .PP
-        The server's own variables are in \fIdocs/settings.md\fR.
+        The server's own variables are in \fIdocs/reference/settings.md\fR.
         .SH EXIT STATUS
         0 when done, 1 when refused or failed, and 2 for wrong usage.
         .SH SEE ALSO

@@ -13,7 +13,7 @@ package enum PINError: Error {
     case locked
 }
 
-/// The PIN as a factor that only the server can check. docs/phone-protocol.md has the construction.
+/// The PIN as a factor that only the server can check. docs/reference/phone-protocol.md has the construction.
 ///
 /// An attempt is judged and counted in one write, so copies of a phone share its tries, on any number of nodes.
 package enum PINs {

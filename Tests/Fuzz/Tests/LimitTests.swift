@@ -9,7 +9,7 @@ import Testing
 @testable import LatchkeySupport
 @testable import LatchkeyVerify
 
-/// Tries the parsers at the figures of docs/limits.md, and one past them.
+/// Tries the parsers at the figures of docs/reference/limits.md, and one past them.
 @Suite struct LimitTests {
     private typealias Probe = (row: String, read: (Int) throws -> Any)
 
@@ -29,7 +29,7 @@ import Testing
             ("Scopes in a request", { try Permissions.scopes(in: ["scope": many("a ", $0)]) }),
             ("UAF transaction text", { try UAFTransaction(text: many("a", $0)) }),
         ]
-        let rows = try Repository.text("docs/limits.md").split(atByte: "\n").map {
+        let rows = try Repository.text("docs/reference/limits.md").split(atByte: "\n").map {
             $0.split(atByte: "|").map(\.trimmed)
         }
         for (name, read) in probes {

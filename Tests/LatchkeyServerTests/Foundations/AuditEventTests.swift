@@ -3,7 +3,8 @@ import Testing
 
 struct AuditEventTests {
     @Test func theManualListsExactlyTheEventsThatExist() throws {
-        let listed = try Repository.text("docs/operations.md").split(separator: "\n").flatMap { line -> [String] in
+        let listed = try Repository.text("docs/guides/production.md").split(separator: "\n").flatMap {
+            line -> [String] in
             // A row has a prefix such as `user.`, and then the names under it.
             let cells = line.split(separator: " | ")
             guard cells.count > 1, cells[0].hasPrefix("| `"), cells[0].hasSuffix(".`") else { return [] }

@@ -112,7 +112,7 @@ extension DeviceKey.Storage {
     @Test func theManualsStatementAdmitsAnOperatorsOwnAAIDAlone() async throws {
         let folder = try TemporaryFolder()
         let statement = try #require(
-            Repository.text("docs/uaf.md").components(separatedBy: "```").first { $0.hasPrefix("json\n") })
+            Repository.text("docs/reference/uaf.md").components(separatedBy: "```").first { $0.hasPrefix("json\n") })
         try SystemFile.createIfMissing(folder.path + "/models.json", contents: String(statement.dropFirst(5)).bytes)
         let server = try await TestServer(
             #""metadata": ["models.json"], "uaf": {"built_in_authenticators": false}"#, clients: Handset.clients,

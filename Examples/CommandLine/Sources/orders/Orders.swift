@@ -1,7 +1,7 @@
 import Foundation
 import LatchkeyKit
 
-/// A tool that signs in once, and then calls an API. docs/command-line.md quotes it.
+/// A tool that signs in once, and then calls an API. docs/guides/command-line.md quotes it.
 @main
 enum Orders {
     static func main() async {

@@ -1,7 +1,7 @@
 import Foundation
 import LatchkeyKit
 
-/// All that an app has to write. docs/phone.md quotes it.
+/// All that an app has to write. docs/guides/phone.md quotes it.
 struct BankApp: Sendable {
     let client: LatchkeyClient
     let phone: PhoneClient

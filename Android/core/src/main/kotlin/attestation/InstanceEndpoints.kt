@@ -2,7 +2,7 @@ package latchkey
 
 import kotlinx.coroutines.CancellationException
 
-/** The requests of the Mobile Application Instance specification, as docs/attestation.md has them. */
+/** The requests of the Mobile Application Instance specification, as docs/reference/attestation.md has them. */
 internal class InstanceEndpoints(
     private val issuer: String,
     private val http: Http,

@@ -1,7 +1,7 @@
 package latchkey
 
 /**
- * A key's answer in UAFV1TLV, as docs/phone-protocol.md lays it out.
+ * A key's answer in UAFV1TLV, as docs/reference/phone-protocol.md lays it out.
  *
  * Its sign counter is always 0. A counter shows that a key was copied, and the key store gives no key out.
  */
