@@ -88,9 +88,20 @@ demo: libraries
 	swift build --product latchkey $(DEBUG)
 	Examples/Tour/run.sh .build/debug/latchkey
 
-bench: tools build
+# The baseline is version 1.0.0, built from its commit. BASELINE=FILE compares with another binary.
+RELEASED := 618ba03
+BASELINE := .build/released/$(RELEASED)/latchkey
+
+bench: tools build $(BASELINE)
 	swift build $(RELEASE) --product LatchkeyBench
-	POSTGRES_FSYNC=on PYTHONPATH=Interop Scripts/postgres.sh $(VENV)/python Benchmarks/run.py $(ARGS)
+	POSTGRES_FSYNC=on PYTHONPATH=Interop Scripts/postgres.sh $(VENV)/python Benchmarks/run.py --baseline $(BASELINE) $(ARGS)
+
+.build/released/%/latchkey: | libraries
+	mkdir -p $(@D)
+	git archive --output $(@D)/source.tar $*
+	tar --extract --file $(@D)/source.tar --directory $(@D)
+	swift build $(RELEASE) --package-path $(@D) --product latchkey
+	cp $(@D)/.build/release/latchkey $@
 
 # BINARY=FILE packages a binary that is built already. Under sudo nothing is built, so run `make build` first.
 PREFIX ?= /usr/local

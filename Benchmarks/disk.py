@@ -41,7 +41,9 @@ def age(server: Server) -> None:
     """SQLite stores small numbers in fewer bytes, so these go on from where a million users would have left them."""
     records = USERS * SIGN_INS_A_DAY * 2 * AUDIT_DAYS
     query(server, "INSERT INTO audit (id, occurred_at, event, details) VALUES (?, unixepoch(), 'aged', '{}')", records)
-    query(server, "INSERT INTO audit_texts VALUES (?, 'aged', unixepoch())", 3 * USERS)
+    # A baseline may have no such table.
+    if "audit_texts" in sizes(server):
+        query(server, "INSERT INTO audit_texts VALUES (?, 'aged', unixepoch())", 3 * USERS)
 
 
 def bytes_of_a_sign_in(stage: Stage, server: Server) -> tuple[float, int]:

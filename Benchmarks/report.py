@@ -15,6 +15,11 @@ class Figure:
     parts: str
 
     @property
+    def result(self) -> str:
+        number = f"{self.value:,.0f}" if self.value >= 100 else f"{self.value:.3g}"
+        return f"{number} ({self.parts})" if self.parts else number
+
+    @property
     def is_met(self) -> bool:
         return self.value <= self.target if self.bound == "at most" else self.value >= self.target
 
@@ -33,12 +38,13 @@ class Report:
     def load(self, title: str, result: JSON) -> None:
         self.loads.append((title, result))
 
-    def markdown(self) -> str:
-        lines = ["| Measure | Result | Target | |", "|---|---|---|---|"]
+    def markdown(self, baseline: "Report", name: str) -> str:
+        """With a column for the figures that a baseline of this name gave in the same run."""
+        theirs = {each.title: each.result for each in baseline.figures}
+        lines = [f"| Measure | Result | {name} | Target | |", "|---|---|---|---|---|"]
         for each in self.figures:
-            result = f"{each.value:.3g}" + (f" ({each.parts})" if each.parts else "")
-            verdict = "met" if each.is_met else "**missed**"
-            lines.append(f"| {each.title} | {result} | {each.bound} {each.target:g} | {verdict} |")
+            cells = [each.title, each.result, theirs.get(each.title, ""), f"{each.bound} {each.target:g}"]
+            lines.append(f"| {' | '.join(cells)} | {'met' if each.is_met else '**missed**'} |")
         if not self.loads:
             return "\n".join(lines)
         lines += ["", "| Work | A second | p50 (ms) | p99 (ms) | Server CPU (µs) |", "|---|---|---|---|---|"]

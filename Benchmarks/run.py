@@ -1,7 +1,8 @@
-"""Measures Latchkey beside its cryptography and its peers, in one run. `make bench` starts it."""
+"""Measures Latchkey beside its cryptography, its peers and an earlier release, in one run. `make bench` starts it."""
 
 import argparse
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -9,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import urlparse
 
+import allocations
 import approval_delays
 import crowds
 import disk
@@ -53,7 +55,7 @@ class Run:
     def sqlite(self) -> None:
         with self.stage.server(self.few) as server:
             files = f"{resident_mib(server.process.pid, 'RssFile'):.0f} of them mapped files"
-            self.report.at_most("Resident memory, idle (MiB)", resident_mib(server.process.pid), 30, files)
+            self.report.at_most("Resident memory, idle (MiB)", resident_mib(server.process.pid), 25, files)
             peak = self.beside_floor("passkey", server, TITLES["passkey"], 4)
             self.report.at_most("Resident memory, under load (MiB)", resident_mib(server.process.pid, "VmHWM"), 80)
             half = self.stage.load("passkey", server, rate=max(1, int(peak["per_second"] / 2)))
@@ -64,14 +66,12 @@ class Run:
             ours, theirs = self.stage.load("refresh", server, 8), peers.glewlwyd_refreshes(self.stage, 8)
             self.report.load("Refresh, 8 connections", ours)
             self.report.load("Glewlwyd's refresh, 8 connections", theirs)
-            self.report.at_least("Refreshes a second ÷ Glewlwyd's", ours["per_second"] / theirs["per_second"], 10)
-            self.at_scale("SQLite", server, None)
+            self.report.at_least("Refreshes a second ÷ Glewlwyd's", ours["per_second"] / theirs["per_second"], 12)
 
     def postgres(self) -> None:
         database = new_postgres_database()
         with self.stage.server(self.few, database) as server:
-            self.beside_floor("passkey", server, "Passkey sign-in on PostgreSQL", 6)
-            self.at_scale("PostgreSQL", server, new_postgres_database())
+            self.beside_floor("passkey", server, "Passkey sign-in on PostgreSQL", 5)
             port = urlparse(database).port or 5432
             with peers.relay(port) as relay:
                 server.settings["database"] = database.replace(f":{port}/", f":{relay.port}/")
@@ -86,8 +86,12 @@ class Run:
         count: int = self.stage.load("passkey", server, 1, milliseconds=1000, warm_up=False)["count"]
         return (relay.round_trips - before) / count
 
-    def at_scale(self, engine: str, small: Server, database: str | None) -> None:
-        with self.stage.server(self.many, database) as server:
+    def scale(self) -> None:
+        self.at_scale("SQLite", None, None)
+        self.at_scale("PostgreSQL", new_postgres_database(), new_postgres_database())
+
+    def at_scale(self, engine: str, for_few: str | None, for_many: str | None) -> None:
+        with self.stage.server(self.few, for_few) as small, self.stage.server(self.many, for_many) as server:
             self.report.load(f"Passkey sign-in on {engine}, {self.many:,} users", self.stage.load("passkey", server))
             # In turns, so that a slow minute of the machine falls on both alike.
             turn = int(self.stage.seconds * 1000 / 2)
@@ -101,27 +105,32 @@ class Run:
                 server.admin("GET", f"/users?{query}").raise_for_status()
                 slowest = max(slowest, time.perf_counter() - start)
             self.report.at_most(f"{engine}: slowest search or page of those users (ms)", slowest * 1000, 100)
-            if not database:
-                self.report.at_most(
-                    "Start to ready on that database (ms)",
-                    statistics.median(milliseconds_to_ready(server) for _ in range(5)),
-                    100,
-                )
+            if not for_many:
+                ready = statistics.median(milliseconds_to_ready(server) for _ in range(5))
+                self.report.at_most("Start to ready on that database (ms)", ready, 100)
 
-    def beside(self, baseline: Path) -> None:
-        """Another build's CPU time for the same work. Both are loaded at once, so the machine's drift cancels."""
+    def beside(self, baseline: Stage, name: str) -> None:
+        """Another build's time for the same work. Both are loaded at once, or in turns, so the machine's drift cancels."""
         for engine, works in [("SQLite", [*TITLES, "refresh"]), ("PostgreSQL", ["passkey", "refresh"])]:
             databases = [new_postgres_database() if engine == "PostgreSQL" else None for _ in range(2)]
             with (
                 self.stage.server(self.few, databases[0]) as ours,
-                self.stage.server(self.few, databases[1], baseline) as theirs,
+                baseline.server(self.few, databases[1]) as theirs,
                 ThreadPoolExecutor(2) as pool,
             ):
                 for work in works:
                     loads = [pool.submit(self.stage.load, work, server) for server in [ours, theirs]]
                     new, old = (load.result()["cpu_us"] for load in loads)
-                    title = f"{TITLES.get(work, 'Refresh')} on {engine}: CPU ÷ the baseline's"
-                    self.report.at_most(title, new / old, 1, f"{new:.0f} µs, {old:.0f} µs")
+                    title = f"{TITLES.get(work, 'Refresh')} on {engine}: CPU ÷ {name}'s"
+                    target = 0.6 if (work, engine) == ("passkey", "SQLite") else 1
+                    self.report.at_most(title, new / old, target, f"{new:.0f} µs, {old:.0f} µs")
+                if engine == "SQLite":
+                    starts = [milliseconds_to_ready(server) for server in [ours, theirs] * 15]
+                    new, old = statistics.median(starts[::2]), statistics.median(starts[1::2])
+                    self.report.at_most(f"Start to ready ÷ {name}'s", new / old, 1, f"{new:.0f} ms, {old:.0f} ms")
+
+    def allocations(self) -> None:
+        allocations.measure(self.stage, self.few, self.report)
 
     def hung_services(self) -> None:
         hung_services.measure(self.stage, self.report)
@@ -153,9 +162,13 @@ class Run:
             )
 
 
+def version(binary: Path) -> str:
+    return subprocess.check_output([binary, "--version"], text=True).split()[-1]
+
+
 def main() -> None:
-    parts = ["in_process", "sqlite", "postgres", "memory", "approval_delays", "disk"]
-    parts += ["large_jobs", "large_deletions", "crowds", "hung_services"]
+    compared = ["sqlite", "postgres", "allocations", "scale", "approval_delays", "disk"]
+    parts = ["in_process", *compared, "beside", "memory", "large_jobs", "large_deletions", "crowds", "hung_services"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binaries", type=Path, default=Path(".build/release"))
     parser.add_argument("--only", choices=parts, action="append")
@@ -165,23 +178,24 @@ def main() -> None:
     parser.add_argument("--few", type=int, default=10_000, help="users")
     parser.add_argument("--many", type=int, default=1_000_000, help="users")
     parser.add_argument("--soak", type=int, default=1_000_000, help="sign-ins over which memory must stay flat")
-    parser.add_argument("--baseline", type=Path, help="another latchkey binary to compare with, in place of the parts")
+    parser.add_argument("--baseline", type=Path, help="another latchkey binary, which is measured too")
     parser.add_argument("--chart", type=Path, help="write the chart to this SVG file")
     options = parser.parse_args()
     # Beside the binaries, since the system's temporary folder may be in memory, where a flush costs nothing.
     with tempfile.TemporaryDirectory(dir=options.binaries) as folder:
-        run = Run(
-            Stage(options.binaries.resolve(), Path(folder).resolve(), options.seconds, options.connections),
-            options.few,
-            options.many,
-            options.soak,
-        )
-        if options.baseline:
-            run.beside(options.baseline.resolve())
-        for part in options.only or ([] if options.baseline else [each for each in parts if each not in options.skip]):
+        stage = Stage(options.binaries.resolve(), Path(folder).resolve(), options.seconds, options.connections)
+        other = stage.with_binary(options.baseline.resolve()) if options.baseline else None
+        name = version(other.binary) if other else "Baseline"
+        run, baseline = (Run(each, options.few, options.many, options.soak) for each in [stage, other or stage])
+        for part in options.only or [each for each in parts if each not in options.skip]:
             print(f"Measuring: {part}", file=sys.stderr)
-            getattr(run, part)()
-    print(run.report.markdown())
+            if part != "beside":
+                getattr(run, part)()
+            elif other:
+                run.beside(other, name)
+            if other and part in compared:
+                getattr(baseline, part)()
+    print(run.report.markdown(baseline.report, name))
     if options.chart:
         options.chart.write_text(run.report.chart())
 

@@ -1,6 +1,7 @@
 """Servers with a population of users, and the load generator that is aimed at them."""
 
 import base64
+import copy
 import hashlib
 import json
 import os
@@ -50,8 +51,15 @@ class Stage:
     connections: int
 
     def __post_init__(self) -> None:
+        self.binary = self.binaries / "latchkey"
         self.fixtures = self.generate("prepare")
         (self.folder / "root.pem").write_text(self.fixtures["root"])
+
+    def with_binary(self, binary: Path) -> "Stage":
+        """The same stage, whose servers are another build."""
+        other = copy.copy(self)
+        other.binary = binary
+        return other
 
     def generate(self, work: str, **job: object) -> JSON:
         job = {"work": work, "folder": str(self.folder), "milliseconds": int(self.seconds * 1000)} | job
@@ -94,7 +102,6 @@ class Stage:
         self,
         users: int,
         database: str | None = None,
-        binary: Path | None = None,
         *,
         limits_rates: bool = False,
         settings: JSON | None = None,
@@ -106,9 +113,7 @@ class Stage:
             "attestation": {"extra_apple_roots": [str(self.folder / "root.pem")]},
         } | (settings or {})
         environment = {"LATCHKEY_SECRET": secrets.token_hex(32), "LATCHKEY_ADMIN_TOKEN": secrets.token_hex(32)}
-        server = Server(
-            binary or self.binaries / "latchkey", self.folder / secrets.token_hex(4), settings, environment=environment
-        )
+        server = Server(self.binary, self.folder / secrets.token_hex(4), settings, environment=environment)
         if database:
             server.settings["database"] = database
         server.users = users
