@@ -38,13 +38,20 @@ def ask(node: Server, path: str, **fields: str) -> tuple[Reply, float]:
     return reply, time.monotonic()
 
 
-def play(asked: Server, phone: Handset, google: FCM, paths: dict[str, str]) -> tuple[float, float]:
+def play(asked: Server, phone: Handset, google: FCM, paths: dict[str, str], pause: float) -> list[float]:
     """One approval. Each delay is in seconds, from just before the request that causes it is sent."""
+    # So that the request keeps no step with a job that looks for pushes to send.
+    time.sleep(random.uniform(0, pause))
     pushes = len(google.accepted)
     start = time.monotonic()
     begun, _ = ask(asked, paths["authentication"], scope="openid", login_hint="ada", binding_message="Pay")
     request_id = begun["auth_req_id"]
     wait_until(lambda: len(google.accepted) > pushes, "a push")
+    pushed = google.accepted[pushes].time - start
+    # In 1.0.0 a back end cannot wait, and only polls.
+    if "status" not in paths:
+        phone.call("finish", id=request_id, uaf_response=phone.respond(id=request_id))
+        return [pushed]
     with ThreadPoolExecutor(1) as pool:
         waiting = pool.submit(ask, asked, paths["status"], auth_req_id=request_id, wait="30")
         response = phone.respond(id=request_id)
@@ -54,7 +61,7 @@ def play(asked: Server, phone: Handset, google: FCM, paths: dict[str, str]) -> t
         phone.call("finish", id=request_id, uaf_response=response)
         outcome, heard = waiting.result()
     assert outcome["status"] == "approved"
-    return google.accepted[pushes].time - start, heard - answered
+    return [pushed, heard - answered]
 
 
 def measure(stage: Stage, report: Report) -> None:
@@ -68,11 +75,12 @@ def measure(stage: Stage, report: Report) -> None:
             asked = stack.enter_context(second_node(server)) if database else server
             phone = Handset(server.issuer).enrol(server.invite("ada")["link"], service="fcm", address="a" * 64)
             paths = {
-                name: server.metadata[f"backchannel_{name}_endpoint"].removeprefix(server.issuer)
+                name: url.removeprefix(server.issuer)
                 for name in ["authentication", "status"]
+                if (url := server.metadata.get(f"backchannel_{name}_endpoint"))
             }
-            delays = [play(asked, phone, google, paths) for _ in range(count)]
+            delays = [play(asked, phone, google, paths, min(1, stage.seconds / 10)) for _ in range(count)]
         names = ["from an approval's request to its push", "from the phone's answer to the waiting back end"]
-        for name, seconds in zip(names, zip(*delays, strict=True), strict=True):
+        for name, seconds in zip(names, zip(*delays, strict=True), strict=False):
             longest = f"longest of {count}: {max(seconds) * 1000:.0f}"
             report.at_most(f"{title}: {name}, median (ms)", statistics.median(seconds) * 1000, TARGET_MS, longest)

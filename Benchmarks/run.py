@@ -110,7 +110,7 @@ class Run:
                 self.report.at_most("Start to ready on that database (ms)", ready, 100)
 
     def beside(self, baseline: Stage, name: str) -> None:
-        """Another build's time for the same work. Both are loaded at once, or in turns, so the machine's drift cancels."""
+        """Another build's time for the same work. Both run at once, or in turns, so the machine's drift cancels."""
         for engine, works in [("SQLite", [*TITLES, "refresh"]), ("PostgreSQL", ["passkey", "refresh"])]:
             databases = [new_postgres_database() if engine == "PostgreSQL" else None for _ in range(2)]
             with (

@@ -1,6 +1,6 @@
 extension [UInt8] {
     /// The URL-safe alphabet, without padding.
-    package var base64URL: String { Base64.encode(self, Base64.urlAlphabet) }
+    @usableFromInline package var base64URL: String { Base64.encode(self, Base64.urlAlphabet) }
 
     /// The standard alphabet, with padding.
     package var base64: String {
@@ -10,14 +10,12 @@ extension [UInt8] {
 
     /// Reads base64url as JOSE defines it, so that each value has exactly one spelling.
     package init(base64URL text: String) throws {
-        var text = text
-        self = try text.withUTF8 { try Base64.decode($0, lenient: false) }
+        self = try text.withBytes { try Base64.decode($0, lenient: false) }
     }
 
     /// Reads either alphabet, padded or not, wrapped or not: what real devices send and people paste.
     package init(anyBase64 text: String) throws {
-        var text = text
-        self = try text.withUTF8 { digits in
+        self = try text.withBytes { digits in
             guard digits.contains(where: Base64.isSpace) else { return try Base64.decode(padded: digits) }
             return try digits.filter { !Base64.isSpace($0) }.withUnsafeBufferPointer(Base64.decode(padded:))
         }
@@ -25,7 +23,7 @@ extension [UInt8] {
 }
 
 extension Collection<UInt8> {
-    package var base64URL: String { Array(self).base64URL }
+    @inlinable package var base64URL: String { Array(self).base64URL }
     package var base64: String { Array(self).base64 }
 }
 
@@ -64,7 +62,7 @@ private enum Base64 {
 
     static func decode(_ digits: UnsafeBufferPointer<UInt8>, lenient: Bool) throws -> [UInt8] {
         let values = lenient ? lenientValues : strictValues
-        var bytes = [UInt8](repeating: 0, count: digits.count * 6 / 8)
+        var bytes = [UInt8](zeros: digits.count * 6 / 8)
         var (pending, bitCount, count, seen) = (0, 0, 0, UInt8(0))
         for digit in digits {
             let value = values[Int(digit)]

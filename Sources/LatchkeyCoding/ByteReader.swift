@@ -21,11 +21,14 @@ package struct ByteReader {
     }
 
     package mutating func bytes(_ count: some BinaryInteger) throws -> [UInt8] {
-        guard let count = Int(exactly: count), (0...remainingCount).contains(count) else {
-            throw MalformedInput("\(subject) ends too early")
-        }
+        try Array(slice(Int(clamping: count)))
+    }
+
+    /// The same without a copy. Its indices do not start at zero.
+    mutating func slice(_ count: Int) throws -> ArraySlice<UInt8> {
+        guard (0...remainingCount).contains(count) else { throw MalformedInput("\(subject) ends too early") }
         defer { offset += count }
-        return Array(source[offset..<offset + count])
+        return source[offset..<offset + count]
     }
 
     package mutating func rest() -> [UInt8] {
@@ -34,7 +37,7 @@ package struct ByteReader {
     }
 
     package mutating func bigEndian<Number: FixedWidthInteger & UnsignedInteger>(_: Number.Type) throws -> Number {
-        Number(bigEndian: try bytes(Number.bitWidth / 8).withUnsafeBytes { $0.loadUnaligned(as: Number.self) })
+        try Number(truncatingIfNeeded: slice(Number.bitWidth / 8).reduce(0) { $0 << 8 | UInt64($1) })
     }
 
     package mutating func littleEndian<Number: FixedWidthInteger & UnsignedInteger>(_: Number.Type) throws -> Number {
@@ -52,6 +55,6 @@ package struct ByteReader {
 }
 
 extension FixedWidthInteger {
-    package var bigEndianBytes: [UInt8] { withUnsafeBytes(of: bigEndian) { Array($0) } }
+    @inlinable package var bigEndianBytes: [UInt8] { withUnsafeBytes(of: bigEndian) { Array($0) } }
     package var littleEndianBytes: [UInt8] { withUnsafeBytes(of: littleEndian) { Array($0) } }
 }

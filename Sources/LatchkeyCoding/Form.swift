@@ -99,7 +99,7 @@ package struct Form: Sendable, Equatable, ExpressibleByDictionaryLiteral {
     }
 
     private static func unescaped(_ text: ArraySlice<UInt8>, plusIsSpace: Bool) throws -> ArraySlice<UInt8> {
-        var bytes = [UInt8](repeating: 0, count: text.count)
+        var bytes = [UInt8](zeros: text.count)
         var (rest, count) = (text.makeIterator(), 0)
         while var byte = rest.next() {
             if byte == UInt8(ascii: "%") {

@@ -4,24 +4,26 @@
     import Darwin
 #endif
 
-/// A value behind a mutex. The standard library's `Mutex` needs iOS 18, and the SDK supports iOS 16.
-package final class Locked<Value>: @unchecked Sendable {
-    private let mutex = UnsafeMutablePointer<pthread_mutex_t>.allocate(capacity: 1)
-    private var value: Value
-
-    package init(_ value: Value) {
-        self.value = value
-        pthread_mutex_init(mutex, nil)
+/// A value behind a mutex, which copies of this share. The standard library's `Mutex` needs iOS 18, and the SDK
+/// supports iOS 16.
+@usableFromInline package struct Locked<Value>: @unchecked Sendable {
+    /// The value and the mutex are one block of the heap.
+    @usableFromInline final class Storage: ManagedBuffer<Value, pthread_mutex_t> {
+        @inlinable deinit { _ = withUnsafeMutablePointerToElements(pthread_mutex_destroy) }
     }
 
-    deinit {
-        pthread_mutex_destroy(mutex)
-        mutex.deallocate()
+    @usableFromInline let storage: ManagedBuffer<Value, pthread_mutex_t>
+
+    @inlinable package init(_ value: Value) {
+        storage = Storage.create(minimumCapacity: 1) { _ in value }
+        _ = storage.withUnsafeMutablePointerToElements { pthread_mutex_init($0, nil) }
     }
 
-    package func withLock<Result>(_ body: (inout Value) throws -> Result) rethrows -> Result {
-        pthread_mutex_lock(mutex)
-        defer { pthread_mutex_unlock(mutex) }
-        return try body(&value)
+    @inlinable package func withLock<Result>(_ body: (inout Value) throws -> Result) rethrows -> Result {
+        try storage.withUnsafeMutablePointers { value, mutex in
+            pthread_mutex_lock(mutex)
+            defer { pthread_mutex_unlock(mutex) }
+            return try body(&value.pointee)
+        }
     }
 }

@@ -17,9 +17,16 @@ extension String {
         self = text
     }
 
-    package var isASCII: Bool {
+    package var isASCII: Bool { withBytes(\.isASCII) }
+
+    /// Whether it has only the characters from the space to the tilde.
+    package var isPrintableASCII: Bool { withBytes { $0.reduce(0) { Swift.max($0, $1 &- 0x20) } < 0x5F } }
+
+    /// Its UTF-8, without a copy on the heap.
+    @inlinable package func withBytes<Result>(_ body: (UnsafeBufferPointer<UInt8>) throws -> Result) rethrows -> Result
+    {
         var text = self
-        return text.withUTF8(\.isASCII)
+        return try text.withUTF8(body)
     }
 
     /// No more than 30 combining marks in a row, as in Unicode's UAX #15. Comparing or hashing a string sorts each such
@@ -33,13 +40,16 @@ extension String {
     }
 
     /// `==` is Unicode equivalence, under which the Kelvin sign equals "K". Identifiers need this instead.
-    package func isSameBytes(as other: String) -> Bool {
-        // Whatever else is equivalent to ASCII text is longer than it, so there the quicker `==` gives the same answer.
-        utf8.count == other.utf8.count && (isASCII ? self == other : utf8.elementsEqual(other.utf8))
+    @inlinable package func isSameBytes(as other: String) -> Bool {
+        utf8.count == other.utf8.count && startsWithBytes(of: other)
+    }
+
+    @usableFromInline func startsWithBytes(of other: String) -> Bool {
+        withBytes { bytes in other.withBytes { bytes.starts(with: $0) } }
     }
 
     package var asciiLowercased: String {
-        guard utf8.contains(where: { (0x41...0x5A).contains($0) }) else { return self }
+        guard withBytes({ $0.contains { (0x41...0x5A).contains($0) } }) else { return self }
         return String(decoding: utf8.map { (0x41...0x5A).contains($0) ? $0 + 0x20 : $0 }, as: UTF8.self)
     }
 
@@ -53,9 +63,9 @@ extension String {
 
     /// Splits at an ASCII byte. Splitting at a `Character` would miss one that a combining mark follows.
     package func split(atByte separator: Unicode.Scalar, limit: Int = .max, keepingEmpty: Bool = false) -> [String] {
-        var text = self
-        return text.withUTF8 { bytes in
+        withBytes { bytes in
             var (parts, rest) = ([String](), bytes[...])
+            parts.reserveCapacity(3)
             while true {
                 let found = parts.count < limit ? rest.firstIndex { $0 == separator.value } : nil
                 let part = UnsafeBufferPointer(rebasing: rest[..<(found ?? rest.endIndex)])
@@ -66,9 +76,16 @@ extension String {
         }
     }
 
+    /// What comes before and after the first of an ASCII byte. Without one, all of the text comes before.
+    package func cut(atByte separator: Unicode.Scalar) -> (before: String, after: String?) {
+        guard withBytes({ $0.contains { $0 == separator.value } }) else { return (self, nil) }
+        let parts = split(atByte: separator, limit: 1, keepingEmpty: true)
+        return (parts[0], parts[1])
+    }
+
     /// The text with everything that could steer a terminal or forge a log line written as an escape.
     package func printable(limit: Int = 500) -> String {
-        if utf8.count <= limit, utf8.allSatisfy({ (0x20...0x7E).contains($0) }) { return self }
+        if utf8.count <= limit, isPrintableASCII { return self }
         var result = ""
         for scalar in unicodeScalars.prefix(limit) {
             if scalar.isControlOrFormat {
@@ -78,6 +95,18 @@ extension String {
             }
         }
         return unicodeScalars.dropFirst(limit).isEmpty ? result : result + "…"
+    }
+}
+
+extension [UInt8] {
+    /// Quicker than `init(repeating:count:)`, which looks up its storage's type on each call.
+    package init(zeros count: Int) {
+        self.init()
+        append(contentsOf: repeatElement(0, count: count))
+    }
+
+    package mutating func append(utf8 text: String) {
+        text.withBytes { append(contentsOf: $0) }
     }
 }
 

@@ -10,9 +10,7 @@ enum Callbacks {
     /// The only callback that sees the request's target before it is unescaped. It returns the request's context.
     static let onStart: LatchkeyStartCallback = { server, target, connection in
         guard let server = Callbacks.owner(server), let target, let connection else { return nil }
-        let exchange = Exchange(connection: connection, target: String(cString: target))
-        server.start(exchange)
-        return Unmanaged.passRetained(exchange).toOpaque()
+        return Unmanaged.passRetained(server.start(target: String(cString: target), on: connection)).toOpaque()
     }
 
     static let onData: MHD_AccessHandlerCallback = { server, _, _, method, version, chunk, chunkSize, context in

@@ -8,6 +8,7 @@ final class Exchange: @unchecked Sendable {
     let connection: OpaquePointer
     let socket: Int32
     let target: String
+    let peerAddress: String
     /// Nil until its headers have come.
     var request: (any RequestInProgress)?
     var receivedByteCount = 0
@@ -15,16 +16,15 @@ final class Exchange: @unchecked Sendable {
     var wasRefusedUnread = false
     var response: HTTPResponse?
 
-    init(connection: OpaquePointer, target: String) {
+    init(connection: OpaquePointer, target: String, peerAddress: String) {
         self.connection = connection
+        self.peerAddress = peerAddress
         self.target = target
         socket = latchkey_socket(connection)
     }
 
-    var peerAddress: String { ListeningSocket.text(of: latchkey_peer_address(connection)) }
-
     func header(_ name: String) -> String? {
-        MHD_lookup_connection_value(connection, .HEADER_KIND, name).map(String.init(cString:))
+        name.withCString { MHD_lookup_connection_value(connection, .HEADER_KIND, $0) }.map(String.init(cString:))
     }
 
     func head(method: String) -> IncomingRequest {
@@ -55,8 +55,10 @@ final class Exchange: @unchecked Sendable {
             }
         guard let reply else { return .NO }
         defer { MHD_destroy_response(reply) }
-        guard response.headers.fields.allSatisfy({ MHD_add_response_header(reply, $0.name, $0.value) == .YES }) else {
-            return .NO
+        for (name, value) in response.headers.fields {
+            // A string that is passed as it is would be copied to the heap first.
+            let result = name.withCString { name in value.withCString { MHD_add_response_header(reply, name, $0) } }
+            guard result == .YES else { return .NO }
         }
         return MHD_queue_response(connection, UInt32(clamping: response.status), reply)
     }

@@ -116,8 +116,12 @@ package final class HTTPServer: Sendable {
         connections.closed(latchkey_socket(connection))
     }
 
-    func start(_ exchange: Exchange) {
-        connections.allow(limits.requestTime, on: exchange.socket)
+    func start(target: String, on connection: OpaquePointer) -> Exchange {
+        let socket = latchkey_socket(connection)
+        connections.allow(limits.requestTime, on: socket)
+        // A connection that has been dropped can still deliver what it had sent.
+        let address = connections.address(of: socket) ?? ListeningSocket.text(of: latchkey_peer_address(connection))
+        return Exchange(connection: connection, target: target, peerAddress: address)
     }
 
     func begin(_ exchange: Exchange, method: String) -> MHD_Result {

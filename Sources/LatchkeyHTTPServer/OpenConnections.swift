@@ -19,11 +19,17 @@ final class OpenConnections: Sendable {
         var isIdle = false
     }
 
-    private struct Client {
+    private final class Client {
         let address: String
         let network: String
         /// Nil while the server is the one being waited for.
         var wait: Wait?
+
+        init(address: String, network: String, wait: Wait) {
+            self.address = address
+            self.network = network
+            self.wait = wait
+        }
     }
 
     private struct State {
@@ -53,6 +59,10 @@ final class OpenConnections: Sendable {
 
     func closed(_ socket: Int32) {
         state.withLock { $0.clients[socket] = nil }
+    }
+
+    func address(of socket: Int32) -> String? {
+        state.withLock { $0.clients[socket]?.address }
     }
 
     /// Gives the client this long for its next step. Nil stops the clock.

@@ -101,6 +101,26 @@ import Testing
         #expect(back == values)
     }
 
+    @Test(arguments: Engine.all) func statementsOfOneLengthAndEndingAreToldApart(engine: Engine) async throws {
+        let answers = try await Store(engine).read { transaction in
+            try [1, 2, 1].map { number -> Int64? in
+                let query = SQL(trusted: "SELECT \(number) AS answer FROM users WHERE users.username = 'ada'")
+                return try transaction.connection.query(query).first?["answer"]
+            }
+        }
+        #expect(answers == [1, 2, 1])
+    }
+
+    @Test(arguments: Engine.all) func valuesOfEverySizeAreBoundSideBySide(engine: Engine) async throws {
+        let store = try await Store(engine)
+        for size in [0, 1, 15, 16, 300, 70_000] {
+            let text = String(repeating: "é\0\u{1}", count: size)
+            let values: [SQLValue] = [.text(text), .bytes([]), .integer(-1), .bytes(text.bytes), .text(""), .null]
+            let query: SQL = "SELECT \(values.map(SQL.init(value:)).joined(by: ", "))"
+            #expect(try await store.read { try $0.connection.query(query).first?.values } == values)
+        }
+    }
+
     @Test(arguments: Engine.all) func moreStatementsThanAreKeptPreparedStillRun(engine: Engine) async throws {
         let total = try await Store(engine).read { transaction in
             try (0..<600).map { try transaction.count("users WHERE \(SQL(trusted: String($0))) < \(Int64(550))") }

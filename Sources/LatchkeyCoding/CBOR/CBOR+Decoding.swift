@@ -82,7 +82,7 @@ extension CBOR {
     private static func argument(_ size: UInt8, from reader: inout ByteReader) throws -> UInt64 {
         switch size {
         case ..<24: UInt64(size)
-        case 24...27: try reader.bytes(1 << Int(size - 24)).reduce(0) { $0 << 8 | UInt64($1) }
+        case 24...27: try reader.slice(1 << Int(size - 24)).reduce(0) { $0 << 8 | UInt64($1) }
         default: throw MalformedInput("CBOR of indefinite length is not allowed here")
         }
     }

@@ -1,5 +1,5 @@
 /// The part of CBOR (RFC 8949) that CTAP, WebAuthn and COSE use: no tags, and no indefinite lengths.
-package indirect enum CBOR: Sendable, Hashable {
+package enum CBOR: Sendable, Hashable {
     case integer(Int64)
     case bytes([UInt8])
     case text(String)

@@ -17,18 +17,17 @@ extension JSON.Object {
     }
 
     /// This object with the members of another added, or replaced.
-    package func merging(_ other: JSON.Object) -> JSON.Object {
-        var merged = self
-        merged.members.reserveCapacity(members.count + other.members.count)
+    package consuming func merging(_ other: JSON.Object) -> JSON.Object {
+        members.reserveCapacity(members.count + other.members.count)
         let places = members.count > 32 ? placesByName : nil
         for member in other.members {
             if let index = places == nil ? index(of: member.name) : places?[member.name.bytes] {
-                merged.members[index] = member
+                members[index] = member
             } else {
-                merged.members.append(member)
+                members.append(member)
             }
         }
-        return merged
+        return self
     }
 }
 

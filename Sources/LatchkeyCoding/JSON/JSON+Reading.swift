@@ -32,6 +32,14 @@ extension JSON.Shape<String> {
     package static var string: Self { Self("a string") { $0.string } }
 }
 
+extension JSON.Shape<[String]> {
+    package static let strings = Self("a list in which each item is a string") { json in
+        guard let items = json.array else { return nil }
+        let texts = items.compactMap(\.string)
+        return texts.count == items.count ? texts : nil
+    }
+}
+
 extension JSON.Shape<Bool> {
     package static var bool: Self { Self("true or false") { $0.bool } }
 }
@@ -55,7 +63,11 @@ extension JSON.Shape<[UInt8]> {
 
 extension JSON.Object {
     package init(parsing bytes: some Collection<UInt8>) throws {
-        self = try JSON(parsing: bytes).requireObject("the text")
+        try self.init(parsing: Array(bytes))
+    }
+
+    package init(parsing text: String.UTF8View) throws {
+        try self.init(parsing: Array(text))
     }
 
     package init(parsing bytes: [UInt8]) throws {

@@ -9,10 +9,10 @@ extension JSON {
 
     private func write(to output: inout [UInt8]) {
         switch self {
-        case .null: Self.append("null", to: &output)
-        case .bool(let value): Self.append(value ? "true" : "false", to: &output)
-        case .integer(let value): Self.append(String(value), to: &output)
-        case .real(let value): Self.append(value.isFinite ? String(value) : "null", to: &output)
+        case .null: output.append(utf8: "null")
+        case .bool(let value): output.append(utf8: value ? "true" : "false")
+        case .integer(let value): output.append(utf8: String(value))
+        case .real(let value): output.append(utf8: value.isFinite ? String(value) : "null")
         case .string(let value): Self.write(value, to: &output)
         case .array(let items):
             output.append(UInt8(ascii: "["))
@@ -37,21 +37,17 @@ extension JSON {
         byte < 0x20 || byte == UInt8(ascii: "\"") || byte == UInt8(ascii: "\\")
     }
 
-    private static func append(_ text: String, to output: inout [UInt8]) {
-        var text = text
-        text.withUTF8 { output += $0 }
-    }
-
     private static func write(_ text: String, to output: inout [UInt8]) {
         output.append(UInt8(ascii: "\""))
-        var text = text
-        text.withUTF8 { bytes in
+        text.withBytes { bytes in
             var rest = bytes[...]
-            while let index = rest.firstIndex(where: needsEscape) {
+            // A search that cannot stop early looks at many bytes at once, and few texts need an escape.
+            let isPlain = bytes.reduce(UInt8(0)) { $0 | (needsEscape($1) ? 1 : 0) } == 0
+            while !isPlain, let index = rest.firstIndex(where: needsEscape) {
                 output += UnsafeBufferPointer(rebasing: rest[..<index])
                 output.append(UInt8(ascii: "\\"))
                 if rest[index] < 0x20 {
-                    append("u00" + [rest[index]].hex, to: &output)
+                    output.append(utf8: "u00" + [rest[index]].hex)
                 } else {
                     output.append(rest[index])
                 }

@@ -23,14 +23,16 @@ final class LogWriter: Sendable {
     var droppedCount: Int { state.withLock { $0.droppedCount } }
 
     func write(_ text: String) {
-        let line = Terminal.escaped(text)
+        var line: [UInt8] = []
+        line.reserveCapacity(text.utf8.count + 1)
+        line.append(utf8: Terminal.escaped(text))
+        line.append(0x0A)
         state.withLock { state in
             if isFile {
-                if !SystemFile.writeAll(line.bytes + [0x0A], to: STDERR_FILENO) { state.droppedCount += 1 }
+                if !SystemFile.writeAll(line, to: STDERR_FILENO) { state.droppedCount += 1 }
             } else if state.waiting.count < Self.maximumWaitingBytes {
                 if state.waiting.isEmpty { queue.async { self.writeWaiting() } }
-                state.waiting += line.utf8
-                state.waiting.append(0x0A)
+                state.waiting += line
             } else {
                 state.droppedCount += 1
             }

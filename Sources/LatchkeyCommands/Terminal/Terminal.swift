@@ -28,7 +28,7 @@ enum Terminal {
     /// The text with its control, direction and invisible characters written as JSON's escapes, so that JSON keeps its
     /// meaning. Line ends stay, and so do the joiners that scripts and emoji need.
     static func escaped(_ text: String) -> String {
-        if text.utf8.allSatisfy({ (0x20...0x7E).contains($0) || $0 == 0x0A }) { return text }
+        if text.isPrintableASCII { return text }
         var result = ""
         for scalar in text.unicodeScalars {
             if scalar.isControlOrFormat, scalar != "\n", !scalar.properties.isJoinControl {

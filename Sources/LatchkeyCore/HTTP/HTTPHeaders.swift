@@ -24,7 +24,8 @@ public struct HTTPHeaders: Sendable, ExpressibleByDictionaryLiteral {
     }
 
     public mutating func append(_ name: String, _ value: String) {
-        if fields.isEmpty { fields.reserveCapacity(8) }
+        // Room for all that a reply usually gains.
+        if fields.capacity < 10 { fields.reserveCapacity(10) }
         fields.append((name, value))
     }
 
@@ -34,12 +35,13 @@ public struct HTTPHeaders: Sendable, ExpressibleByDictionaryLiteral {
 
     /// `Content-Type` in lower case, without its parameters.
     package var mediaType: String? {
-        self["Content-Type"]?.split(atByte: ";", limit: 1, keepingEmpty: true).first?.trimmed.asciiLowercased
+        self["Content-Type"]?.cut(atByte: ";").before.trimmed.asciiLowercased
     }
 
     private static func isSameName(_ left: String, _ right: String) -> Bool {
         guard left.utf8.count == right.utf8.count else { return false }
-        return left.isSameBytes(as: right)
-            || left.utf8.elementsEqual(right.utf8) { $0 == $1 || ($0.isASCIILetter && $0 ^ $1 == 0x20) }
+        return left.withBytes { left in
+            right.withBytes { left.elementsEqual($0) { $0 == $1 || ($0 ^ $1 == 0x20 && $0.isASCIILetter) } }
+        }
     }
 }

@@ -12,10 +12,10 @@ package struct IncomingRequest: Sendable {
     package var peerAddress: String
 
     package init(method: String, target: String, headers: HTTPHeaders, body: [UInt8], peerAddress: String) {
-        let parts = Self.ascii(target).split(atByte: "?", limit: 1, keepingEmpty: true)
+        let parts = Self.ascii(target).cut(atByte: "?")
         self.method = Self.ascii(method)
-        path = parts.first ?? ""
-        query = parts.dropFirst().first ?? ""
+        path = parts.before
+        query = parts.after ?? ""
         self.headers =
             headers.fields.allSatisfy { $0.name.isASCII && $0.value.isASCII }
             ? headers : headers.fields.reduce(into: [:]) { $0.append(Self.ascii($1.name), Self.ascii($1.value)) }

@@ -1,14 +1,16 @@
 #if canImport(COpenSSL)
     import COpenSSL
+    import LatchkeyCoding
 
     extension OpenSSL {
         static func sealGCM(_ plaintext: [UInt8], key: [UInt8], nonce: [UInt8], context: [UInt8]) throws -> [UInt8] {
             let cipher = try Cipher(mode: .gcm, key: key, iv: nonce, encrypting: true)
             try cipher.authenticate(context)
-            let ciphertext = try cipher.finish(plaintext)
-            var tag = [UInt8](repeating: 0, count: AES.GCM.tagByteCount)
+            var sealed = try cipher.finish(plaintext)
+            var tag = [UInt8](zeros: AES.GCM.tagByteCount)
             try cipher.control(EVP_CTRL_GCM_GET_TAG, &tag)
-            return ciphertext + tag
+            sealed += tag
+            return sealed
         }
 
         static func openGCM(_ ciphertext: [UInt8], tag: [UInt8], key: [UInt8], nonce: [UInt8], context: [UInt8]) throws

@@ -1,5 +1,6 @@
 #if canImport(COpenSSL)
     import COpenSSL
+    import LatchkeyCoding
 
     extension OpenSSL {
         /// An `EVP_PKEY`. It is never changed after it is made, which lets threads share it.
@@ -10,10 +11,13 @@
             }
 
             private let pointer: OpaquePointer
+            /// For ECDSA, in which each signature draws its own nonce. Nil for a public key.
+            private let signers: Contexts?
 
-            private init?(owning pointer: OpaquePointer?) {
+            private init?(owning pointer: OpaquePointer?, isPrivate: Bool = false) {
                 guard passed(pointer != nil), let pointer else { return nil }
                 self.pointer = pointer
+                signers = isPrivate ? Self.signers(of: pointer) : nil
             }
 
             deinit { EVP_PKEY_free(pointer) }
@@ -38,7 +42,7 @@
             }
 
             convenience init?(privateDER: [UInt8]) {
-                self.init(owning: Self.decode(privateDER) { d2i_AutoPrivateKey(nil, $0, $1) })
+                self.init(owning: Self.decode(privateDER) { d2i_AutoPrivateKey(nil, $0, $1) }, isPrivate: true)
             }
 
             init(generating kind: PrivateKey.Kind) throws {
@@ -50,6 +54,7 @@
                     }
                 guard passed(generated != nil), let generated else { throw CryptoFailure("key generation") }
                 pointer = generated
+                signers = Self.signers(of: generated)
             }
 
             func spki() throws -> [UInt8] {
@@ -63,12 +68,14 @@
             }
 
             func verify(_ signature: [UInt8], of message: [UInt8], scheme: SignatureScheme) -> Bool {
+                // ECDSA is the hot path, and OpenSSL's calls that also hash look the hash up by name.
                 if case .ecdsa(let hash) = scheme {
-                    return withKeyContext {
-                        EVP_PKEY_verify_init($0) == 1
-                            && EVP_PKEY_verify($0, signature, signature.count, digest(message, hash), hash.byteCount)
-                                == 1
-                    }
+                    guard let context = EVP_PKEY_CTX_new_from_pkey(nil, pointer, nil) else { return passed(false) }
+                    defer { EVP_PKEY_CTX_free(context) }
+                    let hashed = digest(message, hash)
+                    return passed(
+                        EVP_PKEY_verify_init(context) == 1
+                            && EVP_PKEY_verify(context, signature, signature.count, hashed, hashed.count) == 1)
                 }
                 return withContext(scheme, start: EVP_DigestVerifyInit) {
                     EVP_DigestVerify($0, signature, signature.count, message, message.count) == 1
@@ -77,20 +84,20 @@
 
             func sign(_ message: [UInt8], scheme: SignatureScheme) throws -> [UInt8] {
                 var count = Int(EVP_PKEY_get_size(pointer))
-                var signature = [UInt8](repeating: 0, count: count)
+                var signature = [UInt8](zeros: count)
                 let signed =
                     if case .ecdsa(let hash) = scheme {
-                        withKeyContext {
-                            EVP_PKEY_sign_init($0) == 1
-                                && EVP_PKEY_sign($0, &signature, &count, digest(message, hash), hash.byteCount) == 1
-                        }
+                        signers?.use {
+                            EVP_PKEY_sign($0, &signature, &count, digest(message, hash), hash.byteCount) == 1
+                        } ?? false
                     } else {
                         withContext(scheme, start: EVP_DigestSignInit) {
                             EVP_DigestSign($0, &signature, &count, message, message.count) == 1
                         }
                     }
                 try check("signing", signed)
-                return Array(signature.prefix(count))
+                signature.removeLast(signature.count - count)
+                return signature
             }
 
             func agree(with peer: Key) throws -> [UInt8] {
@@ -105,11 +112,14 @@
                 return Array(secret.prefix(count))
             }
 
-            /// For ECDSA, the hot path: OpenSSL's calls that also hash look the hash up by name and copy their context.
-            private func withKeyContext(_ body: (OpaquePointer) -> Bool) -> Bool {
-                guard let context = EVP_PKEY_CTX_new_from_pkey(nil, pointer, nil) else { return passed(false) }
-                defer { EVP_PKEY_CTX_free(context) }
-                return passed(body(context))
+            private static func signers(of key: OpaquePointer) -> Contexts {
+                let make = { () -> OpaquePointer? in
+                    guard let context = EVP_PKEY_CTX_new_from_pkey(nil, key, nil) else { return nil }
+                    if EVP_PKEY_sign_init(context) == 1 { return context }
+                    EVP_PKEY_CTX_free(context)
+                    return nil
+                }
+                return Contexts(make: make, free: EVP_PKEY_CTX_free)
             }
 
             private typealias Start = (

@@ -1,5 +1,6 @@
 #if canImport(COpenSSL)
     import COpenSSL
+    import LatchkeyCoding
 
     typealias Backend = OpenSSL
 
@@ -16,30 +17,26 @@
         static func method(_ hash: Hash) -> OpaquePointer? { digests[hash] }
 
         static func digest(_ message: [UInt8], _ hash: Hash) -> [UInt8] {
-            var output = [UInt8](repeating: 0, count: hash.byteCount)
+            var output = [UInt8](zeros: hash.byteCount)
             let status = EVP_Digest(message, message.count, &output, nil, method(hash), nil)
             precondition(status == 1, "OpenSSL cannot hash")
             return output
         }
 
-        /// Contexts to copy, since OpenSSL's one-call HMAC looks both algorithms up by name. Only one with a key can be
-        /// copied, and a key of one zero is the same as an empty one.
-        private nonisolated(unsafe) static let hmacModels: [Hash: OpaquePointer] = digests.compactMapValues { digest in
-            let method = EVP_MAC_fetch(nil, "HMAC", nil)
-            defer { EVP_MAC_free(method) }
-            let context = EVP_MAC_CTX_new(method)
-            return latchkey_start_hmac(context, digest) == 1 ? context : nil
+        /// OpenSSL's one-call HMAC looks both algorithms up by name.
+        private static let hmacContexts: [Hash: Contexts] = digests.mapValues { digest in
+            Contexts(make: { latchkey_new_hmac(digest) }, free: EVP_MAC_CTX_free)
         }
 
         static func hmac(_ message: [UInt8], key: [UInt8], _ hash: Hash) -> [UInt8] {
-            let context = hmacModels[hash].flatMap(EVP_MAC_CTX_dup)
-            defer { EVP_MAC_CTX_free(context) }
-            var (output, count) = ([UInt8](repeating: 0, count: hash.byteCount), 0)
-            let isDone =
-                context != nil && EVP_MAC_init(context, key, key.count, nil) == 1
-                && EVP_MAC_update(context, message, message.count) == 1
-                && EVP_MAC_final(context, &output, &count, hash.byteCount) == 1
-            precondition(isDone, "OpenSSL cannot compute an HMAC")
+            // Given no key, a context would go on with its last one. To HMAC, one zero is the same as an empty key.
+            let key = key.isEmpty ? [0] : key
+            var (output, count) = ([UInt8](zeros: hash.byteCount), 0)
+            let isDone = hmacContexts[hash]?.use { context in
+                EVP_MAC_init(context, key, key.count, nil) == 1 && EVP_MAC_update(context, message, message.count) == 1
+                    && EVP_MAC_final(context, &output, &count, hash.byteCount) == 1
+            }
+            precondition(isDone == true, "OpenSSL cannot compute an HMAC")
             return output
         }
 
@@ -48,7 +45,7 @@
         {
             let context = EVP_PKEY_CTX_new_id(EVP_PKEY_HKDF, nil)
             defer { EVP_PKEY_CTX_free(context) }
-            var output = [UInt8](repeating: 0, count: byteCount)
+            var output = [UInt8](zeros: byteCount)
             var count = byteCount
             try check(
                 "key derivation",
@@ -63,7 +60,7 @@
         static func pbkdf2(_ password: [UInt8], salt: [UInt8], rounds: Int, byteCount: Int, _ hash: Hash) throws
             -> [UInt8]
         {
-            var output = [UInt8](repeating: 0, count: byteCount)
+            var output = [UInt8](zeros: byteCount)
             let status = PKCS5_PBKDF2_HMAC(
                 password.map(CChar.init(truncatingIfNeeded:)), Int32(clamping: password.count), salt,
                 Int32(clamping: salt.count), Int32(clamping: rounds), method(hash), Int32(clamping: byteCount), &output)
@@ -72,7 +69,7 @@
         }
 
         static func randomBytes(_ count: Int) -> [UInt8] {
-            var output = [UInt8](repeating: 0, count: count)
+            var output = [UInt8](zeros: count)
             let status = RAND_bytes_ex(nil, &output, count, 0)
             precondition(status == 1, "OpenSSL has no source of randomness")
             return output

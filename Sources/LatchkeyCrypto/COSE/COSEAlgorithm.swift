@@ -41,7 +41,10 @@ public struct COSEAlgorithm: RawRepresentable, Sendable, Hashable {
     /// WebAuthn ties each of these algorithms to one curve.
     package func suits(_ key: PublicKey) -> Bool {
         switch key.material {
-        case .elliptic(let curve, _): [.p256: .es256, .p384: .es384, .p521: .es512][curve] == self
+        case .elliptic(.p256, _): self == .es256
+        case .elliptic(.p384, _): self == .es384
+        case .elliptic(.p521, _): self == .es512
+        case .elliptic(.secp256k1, _): false
         case .edwards(let curve, _): curve == .ed448 ? self == .ed448 : self == .eddsa || self == .ed25519
         case .rsa: scheme?.suits(key) ?? false
         }

@@ -33,6 +33,7 @@ struct DPoPNonces: Sendable {
 
     /// Asks for no nonce. That is enough where a proof only names the key that must prove itself later.
     func proofWithoutNonce(in request: Request) throws -> DPoPProof? {
+        guard request.headers["DPoP"] != nil else { return nil }
         do {
             return try DPoPProof(
                 headers: request.headers, method: request.method, url: issuer + request.path, accessToken: nil,

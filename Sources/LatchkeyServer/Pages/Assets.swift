@@ -27,9 +27,12 @@ struct Assets: Sendable {
         "console.js": PackageResources.console_js,
     ]
 
-    private let files: [String: HTTPResponse]
+    let brand: Brand
+    let languages: Languages
+    /// Made at the first request, which a node that serves only apps never gets.
+    private let files = Locked<[String: HTTPResponse]>([:])
 
-    init(brand: Brand, languages: Languages) {
+    private func makeFiles() -> [String: HTTPResponse] {
         let scripts = [
             "ceremony.js": PackageResources.ceremony_js, "signin.js": PackageResources.signin_js,
             "form-post.js": PackageResources.form_post_js,
@@ -51,7 +54,7 @@ struct Assets: Sendable {
             brand.logo.map { .file($0.bytes, type: $0.mediaType) }
             ?? .file(Self.standardLogo(in: brand.colour), type: "image/svg+xml")
         // Browsers ask again each time, so that a page never meets an older release's script.
-        self.files = files.mapValues {
+        return files.mapValues {
             $0.adding(["ETag": "\"\(Array($0.body).sha256.prefix(12).base64URL)\"", "Cache-Control": "no-cache"])
         }
     }
@@ -62,7 +65,11 @@ struct Assets: Sendable {
     }
 
     func serve(_ request: Request) throws -> HTTPResponse {
-        guard let file = files[request[pathValue: "name"]] else { throw Refusal.notFound("there is no such file") }
+        let file = files.withLock { files in
+            if files.isEmpty { files = makeFiles() }
+            return files[request[pathValue: "name"]]
+        }
+        guard let file else { throw Refusal.notFound("there is no such file") }
         let isUnchanged = request.headers["If-None-Match"] == file.headers["ETag"]
         return isUnchanged ? HTTPResponse(status: 304, headers: file.headers) : file
     }

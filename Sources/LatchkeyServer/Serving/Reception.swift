@@ -10,7 +10,7 @@ final class Reception: RequestInProgress, @unchecked Sendable {
     private let responder: Responder
     private let liveRouter: Locked<Router>
     private let firstRouter: Router
-    private var match: Result<Router.Match, any Error>
+    private var match: Result<Route, any Error>
     private let lane: Route.Lane
     private let headBytes: Int
     private let announcedBytes: Int
@@ -30,15 +30,16 @@ final class Reception: RequestInProgress, @unchecked Sendable {
         _ request: Request, router: Locked<Router>, bodyBytes: Int, isFree: Bool, admission: Admission,
         responder: Responder
     ) {
-        self.request = request
+        var request = request
         liveRouter = router
         let firstRouter = router.withLock { $0 }
         self.firstRouter = firstRouter
-        let match = Result { try firstRouter.route(for: request.incoming) }
+        let match = request.match(by: firstRouter)
         self.match = match
+        self.request = request
         self.admission = admission
         self.responder = responder
-        lane = (try? match.get().route.lane) ?? .memory
+        lane = (try? match.get().lane) ?? .memory
         headBytes = request.headByteCount
         announcedBytes = min(bodyBytes, Admission.maximumBodyBytes)
         attempt {
@@ -51,7 +52,7 @@ final class Reception: RequestInProgress, @unchecked Sendable {
     var mayWait: Bool { lane == .status }
 
     func refuseUnread() -> HTTPResponse? {
-        refusal.map { responder.refuse(request, route: try? match.get().route, with: $0) }
+        refusal.map { responder.refuse(request, route: try? match.get(), with: $0) }
     }
 
     @discardableResult
@@ -88,7 +89,7 @@ final class Reception: RequestInProgress, @unchecked Sendable {
         request.complete(with: body, at: admission.clock)
         // A client that has been removed meanwhile gains nothing by sending slowly.
         let router = liveRouter.withLock { $0 }
-        if router !== firstRouter { match = Result { try router.route(for: request.incoming) } }
+        if router !== firstRouter { match = request.match(by: router) }
         attempt { request.slot = try admission.slot(in: lane, for: limits) }
     }
 
@@ -98,6 +99,7 @@ final class Reception: RequestInProgress, @unchecked Sendable {
             bodyRoom = nil
         }
         if let response = refuseUnread() { return response }
+        guard let cost else { return await responder.answer(request, by: match) }
         return await RequestCost.$current.withValue(cost) { await responder.answer(request, by: match) }
     }
 
@@ -110,5 +112,14 @@ final class Reception: RequestInProgress, @unchecked Sendable {
             body = []
             bodyRoom = nil
         }
+    }
+}
+
+extension Request {
+    /// Finds its route, and takes on the values of that route's variables.
+    fileprivate mutating func match(by router: Router) -> Result<Route, any Error> {
+        let match = Result { try router.route(for: incoming) }
+        pathValues = (try? match.get().pathValues) ?? [:]
+        return match.map(\.route)
     }
 }

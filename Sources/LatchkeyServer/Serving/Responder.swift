@@ -1,6 +1,5 @@
 import LatchkeyCoding
 import LatchkeyCore
-import LatchkeyCrypto
 import LatchkeyStore
 import LatchkeySupport
 
@@ -22,39 +21,38 @@ final class Responder: Sendable {
         self.log = log
     }
 
-    func answer(_ request: Request, by match: Result<Router.Match, any Error>) async
-        -> HTTPResponse
-    {
+    func answer(_ request: Request, by match: Result<Route, any Error>) async -> HTTPResponse {
         let start = ContinuousClock.now
-        let route = try? match.get().route
+        let route = try? match.get()
         let language = route?.audience == .person ? LanguageChoice(among: languages, for: request) : nil
         return await Log.$requestID.withValue(Self.newRequestID()) {
-            let response: HTTPResponse
+            var response: HTTPResponse
             do {
                 response = try await handle(request, by: match.get(), in: language)
             } catch {
                 response = self.response(to: request, route: route, failingWith: error, in: language)
             }
-            return finish(response, to: request, route: route, after: .now - start)
+            finish(&response, to: request, route: route, after: .now - start)
+            return response
         }
     }
 
     /// For a request that was not admitted.
     func refuse(_ request: Request, route: Route?, with error: any Error) -> HTTPResponse {
         Log.$requestID.withValue(Self.newRequestID()) {
-            finish(response(to: request, route: route, failingWith: error), to: request, route: route, after: .zero)
+            var response = response(to: request, route: route, failingWith: error)
+            finish(&response, to: request, route: route, after: .zero)
+            return response
         }
     }
 
-    private static func newRequestID() -> String { Random.bytes(12).hex }
+    private static func newRequestID() -> String { PublicRandom.bytes(12).hex }
 
-    private func handle(_ request: Request, by match: Router.Match, in language: LanguageChoice?) async throws
+    private func handle(_ request: Request, by route: Route, in language: LanguageChoice?) async throws
         -> HTTPResponse
     {
-        var request = request
-        request.pathValues = match.pathValues
-        guard let language else { return try await match.route.handle(request) }
-        return try await LanguageChoice.$current.withValue(language) { try await match.route.handle(request) }
+        guard let language else { return try await route.handle(request) }
+        return try await LanguageChoice.$current.withValue(language) { try await route.handle(request) }
     }
 
     private func response(
@@ -73,10 +71,7 @@ final class Responder: Sendable {
         return [404, 405].contains(refusal.status) && request.headers["Accept"]?.contains("text/html") == true
     }
 
-    private func finish(_ response: HTTPResponse, to request: Request, route: Route?, after time: Duration)
-        -> HTTPResponse
-    {
-        var response = response
+    private func finish(_ response: inout HTTPResponse, to request: Request, route: Route?, after time: Duration) {
         if request.headers["DPoP"] != nil {
             response.headers["DPoP-Nonce"] = nonces.current(at: request.now)
         }
@@ -84,7 +79,6 @@ final class Responder: Sendable {
         response.addProtectiveHeaders(usesHTTPS: site.usesHTTPS && !site.isLoopback)
         if let id = Log.requestID { response.headers.append("X-Request-Id", id) }
         requestLog.record(request, route: route, status: response.status, seconds: time / .seconds(1))
-        return response
     }
 
     private func refusal(for error: any Error, route: Route?) -> Refusal {

@@ -9,8 +9,11 @@ import CPostgres
 /// A libpq connection in pipeline mode. Statements gather, and travel together when an answer is needed.
 final class PostgresPipeline {
     private struct Form: Hashable {
-        let text: String
+        let text: SQL.Key
         let signature: [Oid]
+
+        /// Few statements have more than one form.
+        func hash(into hasher: inout Hasher) { hasher.combine(text) }
     }
 
     private enum Expected {
@@ -72,7 +75,7 @@ final class PostgresPipeline {
     /// With `once`, the statement leaves nothing behind in the session.
     func add(_ sql: SQL, refusal: (any Error)? = nil, once: Bool = false) throws(PostgresFault) {
         let parameters = PostgresParameters(sql.values)
-        let form = Form(text: sql.text, signature: parameters.signature)
+        let form = Form(text: sql.key, signature: parameters.signature)
         var name = prepared[form] ?? ""
         if name.isEmpty {
             // Past the limit the name stays empty, which the server takes for a statement to use once.
@@ -108,10 +111,11 @@ final class PostgresPipeline {
     func exchange() throws(PostgresFault) -> PostgresResult {
         try dispatch()
         roundTripCount += 1
-        defer { expected = [] }
+        defer { expected.removeAll(keepingCapacity: true) }
         var last = PostgresResult()
         var fault = PostgresFault?.none
-        for step in expected {
+        let lastResult = expected.lastIndex { if case .result = $0 { true } else { false } }
+        for (index, step) in expected.enumerated() {
             guard let result = try nextResult() else { throw PostgresFault(.disconnected, handle: handle) }
             defer { PQclear(result) }
             let status = PQresultStatus(result)
@@ -124,7 +128,7 @@ final class PostgresPipeline {
             if let fault, fault.endsConnection { throw fault }
             switch step {
             case .preparation(let form): if status != PGRES_COMMAND_OK { prepared[form] = nil }
-            case .result: last = PostgresResult(result)
+            case .result: if index == lastResult { last = PostgresResult(result) }
             case .sync:
                 guard status == PGRES_PIPELINE_SYNC else { throw PostgresFault(.disconnected, handle: handle) }
                 continue

@@ -13,23 +13,29 @@ private enum TypeID {
 
 /// A statement's values in binary form. A null is not among them: it has no type to declare, so it is written out.
 struct PostgresParameters {
-    private(set) var types: [Oid] = []
     private var lengths: [Int32] = []
-    /// Never empty, since libpq takes a null pointer for NULL.
-    private var storage: [UInt8] = [0]
+    /// It starts with a spare byte, since libpq takes a null pointer for NULL.
+    private var storage: [UInt8] = []
     /// Tells apart the forms that one statement takes with different values.
     private(set) var signature: [Oid] = []
 
     init(_ values: [SQLValue]) {
+        guard !values.isEmpty else { return }
+        lengths.reserveCapacity(values.count)
+        signature.reserveCapacity(values.count)
+        storage.reserveCapacity(values.reduce(1) { $0 + 8 + $1.byteCount })
+        storage.append(0)
         for value in values {
             switch value {
             case .null: signature.append(0)
-            case .integer(let number): add(number.bigEndianBytes, as: TypeID.int8)
-            case .text(let text): add(PostgresText.escape(text), as: TypeID.text)
+            case .integer(let number): withUnsafeBytes(of: number.bigEndian) { add($0, as: TypeID.int8) }
+            case .text(let text): PostgresText.escape(text).withBytes { add($0, as: TypeID.text) }
             case .bytes(let bytes): add(bytes, as: TypeID.bytea)
             }
         }
     }
+
+    var types: [Oid] { signature.filter { $0 != 0 } }
 
     /// The statement with numbered placeholders.
     func text(of sql: SQL) -> String {
@@ -48,13 +54,14 @@ struct PostgresParameters {
                 defer { next = next?.advanced(by: Int(length)) }
                 return next
             }
-            let binary = [Int32](repeating: 1, count: types.count)
-            return PQsendQueryPrepared(handle, name, Int32(clamping: types.count), starts, lengths, binary, 0)
+            let binary = lengths.map { _ in Int32(1) }
+            return name.withCString {
+                PQsendQueryPrepared(handle, $0, Int32(clamping: lengths.count), starts, lengths, binary, 0)
+            }
         }
     }
 
-    private mutating func add(_ bytes: [UInt8], as type: Oid) {
-        types.append(type)
+    private mutating func add(_ bytes: some Collection<UInt8>, as type: Oid) {
         signature.append(type)
         lengths.append(Int32(clamping: bytes.count))
         storage += bytes
@@ -63,8 +70,9 @@ struct PostgresParameters {
 
 /// PostgreSQL's text cannot hold the byte 0. It is stored as 1 1, and the byte 1 as 1 2, which keeps the order.
 enum PostgresText {
-    static func escape(_ text: String) -> [UInt8] {
-        text.utf8.contains { $0 < 2 } ? text.utf8.flatMap { $0 < 2 ? [1, $0 + 1] : [$0] } : text.bytes
+    static func escape(_ text: String) -> String {
+        guard text.withBytes({ $0.contains { $0 < 2 } }) else { return text }
+        return String(decoding: text.utf8.flatMap { $0 < 2 ? [1, $0 + 1] : [$0] }, as: UTF8.self)
     }
 
     static func unescape(_ stored: UnsafeRawBufferPointer) -> String {

@@ -49,7 +49,7 @@ package struct Authentication: Sendable, Equatable, JSONRepresentable, JSONColum
         guard let strength = Strength(rawValue: try json.require("acr", .string)) else {
             throw StoreError(.damaged, "a sign-in has an unknown strength")
         }
-        let methods = try json.require("amr", .list(of: .string)).compactMap(Method.init(rawValue:))
+        let methods = try json.require("amr", .strings).compactMap(Method.init(rawValue:))
         try self.init(
             userID: json.require("sub", .string), credentialID: json.require("credential", .string),
             methods: methods, strength: strength, time: json.require("time", .integer))

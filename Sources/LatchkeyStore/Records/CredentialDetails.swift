@@ -38,7 +38,7 @@ extension PasskeyDetails: JSONColumn {
         attestation = try json.optional("attestation", .string)
         isHardwareProtected = try json.optional("hardware", .bool)
         model = try json.optional("model", .string)
-        transports = try json.optional("transports", .list(of: .string))
+        transports = try json.optional("transports", .strings)
         userHandle = try json.optional("user_handle", .bytes)
     }
 

@@ -15,7 +15,7 @@ package struct Permissions: Sendable, Equatable {
     /// Reads them from the object of the request that they are part of.
     package init(json: JSON.Object) throws {
         scopes = try json.require("scope", .string).split(atByte: " ")
-        resources = try json.optional("resource", .list(of: .string)) ?? []
+        resources = try json.optional("resource", .strings) ?? []
         claims = try json.optional("claims", .object).map(RequestedClaims.init(json:))
     }
 

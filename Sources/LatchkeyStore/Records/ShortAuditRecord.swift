@@ -60,10 +60,10 @@ struct ShortAuditRecord {
         clientID = record.clientID
         details = repeating.jsonText
         packed = grantID + address
-        guard texts.allSatisfy({ $0.utf8.count <= Self.longestText }) else { return nil }
+        guard max(userID.utf8.count, clientID?.utf8.count ?? 0, details.utf8.count) <= Self.longestText else {
+            return nil
+        }
     }
-
-    fileprivate var texts: [String] { [userID, clientID, details].compactMap { $0 } }
 }
 
 extension AuditRecord {
@@ -91,26 +91,45 @@ extension Transaction {
     private static let auditTextLease: Int64 = 30 * 86400
 
     func insert(_ record: ShortAuditRecord) throws {
-        for text in record.texts {
-            // PostgreSQL locks the row even if it is not updated, so a client's sign-ins would take turns.
-            let isNeeded: SQL =
-                connection.dialect == .postgres
-                ? "NOT EXISTS (SELECT 1 FROM audit_texts WHERE value = \(text) AND used_until >= \(record.time))"
-                : "true"
-            try enqueue(
-                """
-                INSERT INTO audit_texts (value, used_until) SELECT \(text), \(record.time + Self.auditTextLease)
-                WHERE \(isNeeded) ON CONFLICT (value)
-                DO UPDATE SET used_until = excluded.used_until WHERE audit_texts.used_until < \(record.time)
-                """)
-        }
-        let number = { (text: String?) -> SQL in "(SELECT number FROM audit_texts WHERE value = \(text))" }
         try enqueue(
             """
             INSERT INTO audit (occurred_at, event, details, user_ref, client_ref, details_ref, packed)
-            VALUES (\(record.time), \(record.code), '', \(number(record.userID)), \(number(record.clientID)),
-                \(number(record.details)), \(record.packed))
+            VALUES (\(record.time), \(record.code), '', \(numbers(ofTextsIn: record)), \(record.packed))
             """)
+    }
+
+    /// Stores its user, client and details, or extends their leases, and gives their numbers.
+    private func numbers(ofTextsIn record: ShortAuditRecord) throws -> SQL {
+        let (user, client, details, time) = (record.userID, record.clientID, record.details, record.time)
+        let leased: SQL = """
+            (SELECT number FROM audit_texts WHERE value = \(user) AND used_until >= \(time)),
+            (SELECT number FROM audit_texts WHERE value = \(client) AND used_until >= \(time)),
+            (SELECT number FROM audit_texts WHERE value = \(details) AND used_until >= \(time))
+            """
+        let end = time + Self.auditTextLease
+        let renewal: SQL = """
+            ON CONFLICT (value) DO UPDATE SET used_until = excluded.used_until WHERE audit_texts.used_until < \(time)
+            """
+        switch connection.dialect {
+        case .sqlite:
+            let found = try connection.query("SELECT \(leased)").first?.values ?? []
+            guard found.count != 3 || found.contains(.null) else { return "\(found[0]), \(found[1]), \(found[2])" }
+            for case (let text?, .null) in zip([user, client, details], found) {
+                try enqueue("INSERT INTO audit_texts (value, used_until) VALUES (\(text), \(end)) \(renewal)")
+            }
+        case .postgres:
+            // To ask first would cost a round trip. A row is locked even if it is not updated, so without NOT EXISTS a
+            // client's sign-ins would take turns.
+            try enqueue(
+                """
+                INSERT INTO audit_texts (value, used_until)
+                SELECT DISTINCT needed, \(end) FROM (VALUES (\(user)), (\(client)), (\(details))) AS texts (needed)
+                WHERE needed IS NOT NULL
+                AND NOT EXISTS (SELECT 1 FROM audit_texts WHERE value = needed AND used_until >= \(time))
+                ORDER BY needed \(renewal)
+                """)
+        }
+        return leased
     }
 
     /// Nil if no short record has this text.

@@ -4,15 +4,27 @@ import LatchkeyCoding
 ///
 ///     let query: SQL = "SELECT * FROM users WHERE id = \(id)"
 struct SQL: Sendable, ExpressibleByStringInterpolation, StringInterpolationProtocol {
+    /// Finds a prepared statement by its text. All of it is compared, but hashing all would cost more than many a query.
+    struct Key: Hashable {
+        fileprivate let bytes: [UInt8]
+
+        func hash(into hasher: inout Hasher) {
+            hasher.combine(bytes.count)
+            bytes.suffix(24).withUnsafeBytes { hasher.combine(bytes: $0) }
+        }
+    }
+
     private var bytes: [UInt8] = []
     private(set) var values: [SQLValue] = []
 
     /// Placeholders are `?`. No statement has that character for any other purpose.
     var text: String { String(decoding: bytes, as: UTF8.self) }
+    var key: Key { Key(bytes: bytes) }
 
     init(literalCapacity: Int, interpolationCount: Int) {
-        bytes.reserveCapacity(literalCapacity + interpolationCount)
-        values.reserveCapacity(interpolationCount)
+        // With room for the fragments that it may take in.
+        bytes.reserveCapacity(literalCapacity + 320)
+        values.reserveCapacity(interpolationCount + 4)
     }
 
     init(stringLiteral literal: StaticString) { appendLiteral(literal) }
@@ -34,6 +46,7 @@ struct SQL: Sendable, ExpressibleByStringInterpolation, StringInterpolationProto
     }
 
     mutating func appendLiteral(_ literal: StaticString) { literal.withUTF8Buffer { bytes += $0 } }
+    mutating func appendInterpolation(_ value: SQLValue) { bind(value) }
     mutating func appendInterpolation(_ value: some SQLRepresentable) { bind(value.sqlValue) }
     mutating func appendInterpolation(_ value: (some SQLRepresentable)?) { bind(value.sqlValue) }
 

@@ -6,6 +6,15 @@ enum SQLValue: Sendable, Equatable {
     case integer(Int64)
     case text(String)
     case bytes([UInt8])
+
+    /// Of a text or of bytes. It is 0 for the others.
+    var byteCount: Int {
+        switch self {
+        case .null, .integer: 0
+        case .text(let text): text.utf8.count
+        case .bytes(let bytes): bytes.count
+        }
+    }
 }
 
 protocol SQLRepresentable {
@@ -62,7 +71,7 @@ extension JSON.Object: SQLRepresentable {
 
 extension Optional: SQLRepresentable where Wrapped: SQLRepresentable {
     init?(sqlValue: SQLValue) {
-        if sqlValue == .null {
+        if case .null = sqlValue {
             self = .none
         } else if let value = Wrapped(sqlValue: sqlValue) {
             self = .some(value)

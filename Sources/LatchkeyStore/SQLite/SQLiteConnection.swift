@@ -25,19 +25,18 @@ final class SQLiteConnection: Connection, @unchecked Sendable {
     }
 
     private static let maximumKept = 512
-    private static let copyValue = unsafeBitCast(-1, to: sqlite3_destructor_type.self)
     private static let passingFaults = [
         SQLITE_BUSY, SQLITE_LOCKED, SQLITE_FULL, SQLITE_IOERR, SQLITE_NOMEM, SQLITE_CANTOPEN, SQLITE_READONLY,
         SQLITE_PROTOCOL,
     ]
 
-    private static let isConfigured = latchkey_sqlite_stop_counting_memory() == SQLITE_OK
+    private static let isConfigured = latchkey_configure_sqlite()
 
     let dialect = Dialect.sqlite
     var notices: [CommitNotice] = []
     private(set) var lastFault: StoreError?
     private var handle: OpaquePointer?
-    private var statements: [String: Statement] = [:]
+    private var statements: [SQL.Key: Statement] = [:]
 
     init(path: String, isReadOnly: Bool = false) throws {
         _ = Self.isConfigured
@@ -89,17 +88,25 @@ final class SQLiteConnection: Connection, @unchecked Sendable {
     func liftTimeLimits() {}
 
     func scan(_ sql: SQL, _ visit: (Row) throws -> Void) throws {
-        let statement = try prepared(sql.text)
-        defer {
-            sqlite3_reset(statement.handle)
-            if !statement.isKept { sqlite3_finalize(statement.handle) }
-        }
-        for (index, value) in zip(Int32(1)..., sql.values) { try check(bind(value, to: statement.handle, at: index)) }
-        while true {
-            let status = sqlite3_step(statement.handle)
-            guard status == SQLITE_ROW else { return try check(status) }
-            let values = (0..<sqlite3_column_count(statement.handle)).map { column($0, of: statement.handle) }
-            try visit(Row(columns: statement.columns, values: values))
+        let statement = try prepared(sql)
+        // SQLite reads texts and blobs where they lie, so they are kept together until it has let go of them.
+        let byteCount = sql.values.reduce(1) { $0 + $1.byteCount }
+        try withUnsafeTemporaryAllocation(of: UInt8.self, capacity: byteCount) { room in
+            defer {
+                sqlite3_reset(statement.handle)
+                sqlite3_clear_bindings(statement.handle)
+                if !statement.isKept { sqlite3_finalize(statement.handle) }
+            }
+            var room = room
+            for (index, value) in zip(Int32(1)..., sql.values) {
+                try check(bind(value, to: statement.handle, at: index, keepingIn: &room))
+            }
+            while true {
+                let status = sqlite3_step(statement.handle)
+                guard status == SQLITE_ROW else { return try check(status) }
+                let values = (0..<sqlite3_column_count(statement.handle)).map { column($0, of: statement.handle) }
+                try visit(Row(columns: statement.columns, values: values))
+            }
         }
     }
 
@@ -109,25 +116,36 @@ final class SQLiteConnection: Connection, @unchecked Sendable {
         return Int(sqlite3_changes(handle))
     }
 
-    private func prepared(_ text: String) throws -> Statement {
-        if let statement = statements[text] { return statement }
+    private func prepared(_ sql: SQL) throws -> Statement {
+        if let statement = statements[sql.key] { return statement }
         guard handle != nil else { throw StoreError.closed }
         var compiled: OpaquePointer?
-        try check(sqlite3_prepare_v3(handle, text, -1, UInt32(SQLITE_PREPARE_PERSISTENT), &compiled, nil))
+        try check(sqlite3_prepare_v3(handle, sql.text, -1, UInt32(SQLITE_PREPARE_PERSISTENT), &compiled, nil))
         guard let compiled else { throw StoreError(.damaged, "a statement is empty") }
         let statement = Statement(compiled, isKept: statements.count < Self.maximumKept)
-        if statement.isKept { statements[text] = statement }
+        if statement.isKept { statements[sql.key] = statement }
         return statement
     }
 
-    private func bind(_ value: SQLValue, to statement: OpaquePointer, at index: Int32) -> Int32 {
+    /// `room` is never used up, since SQLite would take a null pointer for NULL.
+    private func bind(
+        _ value: SQLValue, to statement: OpaquePointer, at index: Int32,
+        keepingIn room: inout UnsafeMutableBufferPointer<UInt8>
+    ) -> Int32 {
+        let start = UnsafeRawPointer(room.baseAddress)?.assumingMemoryBound(to: CChar.self)
+        let count = UInt64(value.byteCount)
+        defer { room = UnsafeMutableBufferPointer(rebasing: room[value.byteCount...]) }
         switch value {
-        case .null: sqlite3_bind_null(statement, index)
-        case .integer(let number): sqlite3_bind_int64(statement, index, number)
+        case .null:
+            return sqlite3_bind_null(statement, index)
+        case .integer(let number):
+            return sqlite3_bind_int64(statement, index, number)
         case .text(let text):
-            sqlite3_bind_text64(statement, index, text, UInt64(text.utf8.count), Self.copyValue, UInt8(SQLITE_UTF8))
-        case .bytes([]): sqlite3_bind_zeroblob(statement, index, 0)
-        case .bytes(let bytes): sqlite3_bind_blob64(statement, index, bytes, UInt64(bytes.count), Self.copyValue)
+            _ = text.withBytes { room.initialize(fromContentsOf: $0) }
+            return sqlite3_bind_text64(statement, index, start, count, nil, UInt8(SQLITE_UTF8))
+        case .bytes(let bytes):
+            _ = room.initialize(fromContentsOf: bytes)
+            return sqlite3_bind_blob64(statement, index, start, count, nil)
         }
     }
 

@@ -1,17 +1,47 @@
 import Dispatch
 import LatchkeyCoding
 
-/// The one thread that writes. It commits whatever has queued up together, so that many requests share one flush.
-final class SQLiteWriter: Sendable {
-    private struct Job: Sendable {
-        /// Returns whether to keep the changes, and what to do once they are durable.
-        let run: @Sendable (Transaction) -> (keep: Bool, finish: () -> Void)
-        let fail: @Sendable (any Error) -> Void
+/// A peek or a write, from when it is queued until its caller hears of it. Only the writer's thread calls it.
+private protocol Job: AnyObject, Sendable {
+    /// Returns whether to keep the changes.
+    func run(in transaction: Transaction) -> Bool
+    /// Gives the caller what `run` ended with.
+    func finish()
+    func fail(with error: any Error)
+}
+
+private final class CallersJob<Value: Sendable>: Job, @unchecked Sendable {
+    private let body: Work<Value>
+    private let caller: CheckedContinuation<Value, any Error>
+    private var result: Result<Value, any Error>?
+
+    init(_ body: @escaping Work<Value>, caller: CheckedContinuation<Value, any Error>) {
+        self.body = body
+        self.caller = caller
     }
 
+    func run(in transaction: Transaction) -> Bool {
+        do {
+            result = .success(try body(transaction))
+        } catch let refusal as AfterCommit {
+            result = .failure(refusal.error)
+        } catch {
+            result = .failure(error)
+            return false
+        }
+        return true
+    }
+
+    func finish() { caller.resume(with: result ?? .failure(StoreError.closed)) }
+
+    func fail(with error: any Error) { caller.resume(throwing: error) }
+}
+
+/// The one thread that writes. It commits whatever has queued up together, so that many requests share one flush.
+final class SQLiteWriter: Sendable {
     private struct Waiting {
-        var peeks: [Job] = []
-        var writes: [Job] = []
+        var peeks: [any Job] = []
+        var writes: [any Job] = []
         var isBeingServed = false
 
         var count: Int { peeks.count + writes.count }
@@ -43,21 +73,11 @@ final class SQLiteWriter: Sendable {
         }
     }
 
-    private func submit<Value: Sendable>(_ body: @escaping Work<Value>, _ add: (inout Waiting, Job) -> Void)
+    private func submit<Value: Sendable>(_ body: @escaping Work<Value>, _ add: (inout Waiting, any Job) -> Void)
         async throws -> Value
     {
         try await withCheckedThrowingContinuation { continuation in
-            let job = Job(
-                run: { transaction in
-                    do {
-                        let value = try body(transaction)
-                        return (true, { continuation.resume(returning: value) })
-                    } catch let refusal as AfterCommit {
-                        return (true, { continuation.resume(throwing: refusal.error) })
-                    } catch {
-                        return (false, { continuation.resume(throwing: error) })
-                    }
-                }, fail: { continuation.resume(throwing: $0) })
+            let job = CallersJob(body, caller: continuation)
             let isIdle = waiting.withLock { waiting in
                 defer { waiting.isBeingServed = true }
                 add(&waiting, job)
@@ -80,38 +100,40 @@ final class SQLiteWriter: Sendable {
     }
 
     /// They see only what is committed, so they need not wait for this batch's flush.
-    private func answer(_ peeks: [Job]) {
+    private func answer(_ peeks: [any Job]) {
         do {
             try connection.execute("BEGIN")
             defer { _ = try? connection.execute("ROLLBACK") }
-            for job in peeks { job.run(Transaction(connection: connection)).finish() }
+            for job in peeks {
+                _ = job.run(in: Transaction(connection: connection))
+                job.finish()
+            }
         } catch {
-            for job in peeks { job.fail(error) }
+            for job in peeks { job.fail(with: error) }
         }
     }
 
-    private func commit(_ jobs: [Job]) {
+    private func commit(_ jobs: [any Job]) {
         do {
             try connection.execute("BEGIN IMMEDIATE")
-            let replies = try jobs.map(runInSavepoint)
+            try jobs.forEach(runInSavepoint)
             try connection.execute("COMMIT")
             commitListeners.passOnNotices(of: connection)
             // Refusals wait for the commit too: they may rest on what an earlier job of this batch did.
-            for reply in replies { reply() }
+            for job in jobs { job.finish() }
         } catch {
             if connection.isInTransaction { _ = try? connection.execute("ROLLBACK") }
-            for job in jobs { job.fail(error) }
+            for job in jobs { job.fail(with: error) }
         }
     }
 
-    private func runInSavepoint(_ job: Job) throws -> () -> Void {
+    private func runInSavepoint(_ job: any Job) throws {
         try connection.execute("SAVEPOINT job")
-        let (keep, finish) = job.run(Transaction(connection: connection))
+        let keep = job.run(in: Transaction(connection: connection))
         guard connection.isInTransaction else {
             throw StoreError(.unavailable, connection.lastFault?.description ?? "SQLite gave up a transaction")
         }
         if !keep { try connection.execute("ROLLBACK TO job") }
         try connection.execute("RELEASE job")
-        return finish
     }
 }

@@ -34,7 +34,10 @@ package protocol ServerClock: WallClock {
 extension SystemClock: ServerClock {
     private static let start = ContinuousClock.now
 
-    package var uptime: Uptime { Uptime(milliseconds: Int64(Self.start.duration(to: .now) / .milliseconds(1))) }
+    package var uptime: Uptime {
+        let (seconds, attoseconds) = Self.start.duration(to: .now).components
+        return Uptime(milliseconds: seconds * 1000 + attoseconds / 1_000_000_000_000_000)
+    }
 
     package var threadTime: Duration {
         var time = timespec()

@@ -8,7 +8,7 @@ import LatchkeyCore
 #endif
 
 /// One JSON object a line. Callers pass no secret, and JSON keeps anyone's text from forging a line.
-package struct Log: Sendable {
+package final class Log: Sendable {
     /// Every line written on behalf of a request carries its ID.
     @TaskLocal package static var requestID: String?
 

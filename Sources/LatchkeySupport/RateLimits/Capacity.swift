@@ -4,13 +4,17 @@ import LatchkeyCoding
 package final class Capacity: Sendable {
     /// What one request holds. It is given back when this object goes.
     package final class Hold: Sendable {
-        private let release: @Sendable () -> Void
+        private let amount: Int
+        private let networks: [Party.Network]
+        private let capacity: Capacity
 
-        fileprivate init(release: @escaping @Sendable () -> Void) {
-            self.release = release
+        fileprivate init(_ amount: Int, for networks: [Party.Network], of capacity: Capacity) {
+            self.amount = amount
+            self.networks = networks
+            self.capacity = capacity
         }
 
-        deinit { release() }
+        deinit { capacity.state.withLock { $0.add(-amount, for: networks) } }
     }
 
     private struct State {
@@ -49,7 +53,7 @@ package final class Capacity: Sendable {
             request.reach(limit)
             return nil
         }
-        return Hold { [state] in state.withLock { $0.add(-amount, for: networks) } }
+        return Hold(amount, for: networks, of: self)
     }
 
     private func hasRoom(for amount: Int, from networks: [Party.Network], in state: State) -> Bool {

@@ -1,6 +1,3 @@
-import LatchkeyCoding
-import LatchkeyCrypto
-
 #if canImport(FoundationEssentials)
     import FoundationEssentials
 #else
@@ -17,7 +14,9 @@ package enum UniqueID {
     package static var milliseconds: Int64 { Int64(exactly: (Date().timeIntervalSince1970 * 1000).rounded()) ?? 0 }
 
     package static func make() -> [UInt8] {
-        Array(milliseconds.bigEndianBytes.dropFirst(2)) + Random.bytes(10)
+        var id = PublicRandom.bytes(byteCount)
+        withUnsafeBytes(of: milliseconds.bigEndian) { id.replaceSubrange(..<6, with: $0.suffix(6)) }
+        return id
     }
 
     /// When an ID was made.

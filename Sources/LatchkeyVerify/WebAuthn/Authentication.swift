@@ -8,6 +8,8 @@ public struct VerifiedAuthentication: Sendable {
     public let isUserVerified: Bool
     public let isBackupEligible: Bool
     public let isBackedUp: Bool
+    /// The one of the relying party's origins at which it was made.
+    package let origin: String
 }
 
 extension RelyingParty {
@@ -19,7 +21,8 @@ extension RelyingParty {
     {
         try VerificationError.catching(as: .malformedResponse) {
             try checkOwner(of: response, allowed: options.allowCredentials, credential: credential)
-            try checkClientData(response.clientDataJSON, type: ClientData.getType, challenge: options.challenge)
+            let client = try checkClientData(
+                response.clientDataJSON, type: ClientData.getType, challenge: options.challenge)
             let data = try AuthenticatorData(decoding: response.authenticatorData)
             try checkAuthenticatorData(data, userVerification: options.userVerification)
             // Steps 20 and 21.
@@ -36,7 +39,8 @@ extension RelyingParty {
                 "the counter went from \(credential.signCount) to \(data.signCount); the authenticator may be a clone")
             return VerifiedAuthentication(
                 signCount: data.signCount, isUserVerified: data.flags.contains(.userVerified),
-                isBackupEligible: data.flags.contains(.backupEligible), isBackedUp: data.flags.contains(.backedUp))
+                isBackupEligible: data.flags.contains(.backupEligible), isBackedUp: data.flags.contains(.backedUp),
+                origin: client.origin)
         }
     }
 

@@ -24,7 +24,8 @@ public struct RelyingParty: Sendable {
     }
 
     /// Steps 5 to 11 of section 7.1, and 8 to 14 of section 7.2.
-    func checkClientData(_ bytes: [UInt8], type: String, challenge: [UInt8]) throws {
+    @discardableResult
+    func checkClientData(_ bytes: [UInt8], type: String, challenge: [UInt8]) throws -> ClientData {
         let client = try ClientData(decoding: bytes)
         try check(
             client.type.isSameBytes(as: type), .typeMismatch,
@@ -44,6 +45,7 @@ public struct RelyingParty: Sendable {
                 !client.crossOrigin || acceptsUnnamedTopOrigin, .topOriginMismatch,
                 "the ceremony ran in a frame of another site")
         }
+        return client
     }
 
     /// Steps 14 to 17 of section 7.1, and 15 to 18 of section 7.2.

@@ -9,10 +9,14 @@
 #include <openssl/ec.h>
 
 // The parameter is a pointer to a string that must outlive the call, which Swift would not promise.
-static inline int latchkey_start_hmac(EVP_MAC_CTX *context, const EVP_MD *digest)
+static inline EVP_MAC_CTX *latchkey_new_hmac(const EVP_MD *digest)
 {
-    static const unsigned char zero[1];
     OSSL_PARAM parameters[] = {
         OSSL_PARAM_construct_utf8_string("digest", (char *)EVP_MD_get0_name(digest), 0), OSSL_PARAM_construct_end()};
-    return context != NULL && EVP_MAC_init(context, zero, sizeof zero, parameters);
+    EVP_MAC *method = EVP_MAC_fetch(NULL, "HMAC", NULL);
+    EVP_MAC_CTX *context = method ? EVP_MAC_CTX_new(method) : NULL;
+    EVP_MAC_free(method);
+    if (context && EVP_MAC_CTX_set_params(context, parameters) == 1) return context;
+    EVP_MAC_CTX_free(context);
+    return NULL;
 }

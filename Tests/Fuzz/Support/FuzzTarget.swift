@@ -4,7 +4,7 @@ import LatchkeyCore
 /// A reader of outside bytes, and what must hold of it whatever those are.
 struct FuzzTarget: Sendable {
     static let all: [FuzzTarget] = [
-        .json, .cbor, .der, .tlv, .base64, .pem, .form, .text,
+        .json, .cbor, .der, .tlv, .base64, .pem, .form, .text, .shortcuts,
         .uri, .redirectURI, .cookie, .ipAddress, .providerReply,
         .cose, .jwk, .jwt, .jwtClaims, .jwe,
         .certificate, .androidKey, .appAttest, .metadata,

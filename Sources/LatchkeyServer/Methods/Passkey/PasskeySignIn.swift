@@ -61,7 +61,7 @@ struct PasskeySignIn: Sendable {
             try await context.charge(.signIn, to: passkey.credential.id)
             var signIn = VerifiedSignIn(
                 by: use, verifiesUser: verified.isUserVerified, clientID: client?.id, context: context)
-            let origin = try ClientData(decoding: response.clientDataJSON).origin
+            let origin = verified.origin
             signIn.isFromSharedOrigin = origin != site.issuer && client?.webAuthnOrigins.contains(origin) == false
             return signIn
         } catch let failure as Failure {

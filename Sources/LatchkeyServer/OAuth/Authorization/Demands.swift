@@ -85,9 +85,9 @@ extension Demands {
     init(json: JSON.Object) throws {
         binding = try SenderBinding(json: json)
         nonce = try json.optional("nonce", .string)
-        prompts = try json.require("prompt", .list(of: .string)).compactMap(Prompt.init(rawValue:))
+        prompts = try json.require("prompt", .strings).compactMap(Prompt.init(rawValue:))
         maximumAge = try json.optional("max_age", .integer)
-        strengths = try json.require("acr", .list(of: .string)).compactMap(Authentication.Strength.init(rawValue:))
+        strengths = try json.require("acr", .strings).compactMap(Authentication.Strength.init(rawValue:))
         loginHint = try json.optional("login_hint", .string)
         hintedUserID = try json.optional("sub", .string)
         claimedUserID = try json.optional("claimed_sub", .string)

@@ -68,7 +68,7 @@ struct TokenIssuer: Sendable {
         let audience = resources.count > 1 ? resources.json : (resources.first ?? issuer).json
         return JSON.Object([
             "iss": issuer, "sub": subject, "aud": audience, "client_id": caller.clientID, "iat": caller.now,
-            "exp": caller.now + lifetime(for: caller), "jti": Random.token(byteCount: 16),
+            "exp": caller.now + lifetime(for: caller), "jti": PublicRandom.bytes(16).base64URL,
             "scope": permissions.scopeText,
             "cnf": caller.keyThumbprint.map { JSON.Object(["jkt": $0]) },
             "device_id": caller.instance?.deviceID, "attestation": caller.instance?.level?.rawValue,
