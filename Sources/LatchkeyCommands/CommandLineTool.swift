@@ -15,7 +15,7 @@ package enum CommandLineTool {
     }
 
     /// The one place for it: the packages and the examples' tag take it from `latchkey --version`.
-    static let version = "1.0.0"
+    static let version = "2.0.0"
 
     private static let reference: ReferenceCommands = ReferenceCommands(version: version) { root }
 
