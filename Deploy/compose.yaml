@@ -1,4 +1,4 @@
-# Latchkey and PostgreSQL on one machine. Put the three secrets in Deploy/.env; see docs/guides/production.md.
+# Latchkey and PostgreSQL on one machine. Put the three secrets in Deploy/.env; see docs/reference/operations.md.
 services:
   latchkey:
     build:

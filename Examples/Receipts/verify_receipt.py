@@ -1,4 +1,4 @@
-"""Verifies an approval receipt, down to the signature of the user's own key. docs/guides/approvals.md explains it."""
+"""Verifies an approval receipt, down to the signature of the user's own key. See docs/reference/approvals.md."""
 
 import json
 from base64 import urlsafe_b64decode

@@ -262,7 +262,7 @@ def test_the_manuals_recipe_keeps_keycloaks_passkeys(server):
     assert "3 users and 0 credentials" in run_import(server, json.dumps(realm), "--dry-run").stdout
 
     (server.folder / "realm.json").write_text(json.dumps(realm))
-    [recipe] = [block for block in blocks(ROOT / "docs/guides/import-users.md", "sh") if block.startswith("jq")]
+    [recipe] = [block for block in blocks(ROOT / "docs/reference/user-files.md", "sh") if block.startswith("jq")]
     subprocess.run(["sh", "-ec", recipe], cwd=server.folder, check=True)
     assert server.command("user", "import", "users.json").stdout == "Imported 3 users and 1 credential.\n"
     assert passkey.sign_in()["access_token"]

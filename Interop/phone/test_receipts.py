@@ -21,7 +21,7 @@ from .handset import Handset
 
 @pytest.fixture(scope="module")
 def verify():
-    [code] = blocks(ROOT / "docs/guides/approvals.md", "python")
+    [code] = blocks(ROOT / "docs/reference/approvals.md", "python")
     names = {}
     exec(code, names)
     return names["verify"]
