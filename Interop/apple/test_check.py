@@ -136,6 +136,8 @@ def test_each_example_of_the_guide_is_among_what_is_checked():
     linked += [path.resolve() for path in (ROOT / "Tests/StandIns/Sources").iterdir() if path.is_symlink()]
     files = [file for path in linked for file in [path, *path.rglob("*")] if file.suffix == ".swift"]
     checked = "".join("".join(file.read_text().split()) for file in files if file.is_relative_to(ROOT / "Examples"))
-    examples = blocks(ROOT / "docs/guides/ios.md", "swift")
+    pages = [blocks(ROOT / f"docs/{page}.md", "swift") for page in ["guides/ios", "reference/ios"]]
+    assert all(pages)
+    examples = [example for page in pages for example in page]
     pieces = [piece for example in examples for piece in re.split(r"^(import .*)", example, flags=re.M)]
     assert pieces and [piece for piece in pieces if "".join(piece.split()) not in checked] == []

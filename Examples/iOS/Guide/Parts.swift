@@ -3,7 +3,7 @@ import LatchkeyPreview
 import LatchkeyUI
 import SwiftUI
 
-/// The code of docs/guides/ios.md for the SwiftUI parts.
+/// The code of docs/reference/ios.md for the SwiftUI parts.
 @MainActor
 struct PartSnippets {
     let latchkey: LatchkeyModel

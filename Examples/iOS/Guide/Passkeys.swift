@@ -1,7 +1,7 @@
 import AuthenticationServices
 import LatchkeyApple
 
-/// The code of docs/guides/ios.md.
+/// The code of docs/guides/ios.md and docs/reference/ios.md.
 @MainActor
 struct PasskeySnippets {
     let window: ASPresentationAnchor
