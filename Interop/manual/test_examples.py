@@ -83,6 +83,7 @@ def test_each_command_in_a_shell_block_exists_with_its_options(binary):
     "page",
     [
         "reference/settings",
+        "reference/operations",
         *(f"guides/{name}" for name in "ios android command-line api from-passwords production web-app".split()),
     ],
 )
