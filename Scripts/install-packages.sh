@@ -29,7 +29,7 @@ as_root() {
     elif command -v sudo >/dev/null; then
         sudo "$@"
     else
-        echo "There is no sudo here, so run this as root: $0 $purpose" >&2
+        echo "There is no sudo here. Run this as root, and then run make again: $0 $purpose" >&2
         exit 1
     fi
 }
@@ -42,8 +42,12 @@ install_debian() {
     done
     [ ${#missing[@]} -gt 0 ] || return 0
     echo "Installing ${missing[*]}" >&2
-    as_root apt-get update -qq
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+    as_root apt-get update -qq &&
+        as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" \
+            >/dev/null && return 0
+    echo "The packages are not installed. Mend what is reported above, or run this as root, and then run make again:" >&2
+    echo "    apt-get update && apt-get install ${missing[*]}" >&2
+    exit 1
 }
 
 install_python_tools() {

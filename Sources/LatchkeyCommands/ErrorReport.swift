@@ -19,7 +19,8 @@ struct ErrorReport {
     }
 
     func show(for path: String, asJSON: Bool) {
-        let text = String(describing: error).printable(limit: 2000)
+        let advice = NextStep.after(error).map { ". " + $0 } ?? ""
+        let text = String(describing: error).printable(limit: 2000) + advice
         if asJSON {
             Terminal.note(JSON.Object(["error": code, "error_description": text]).jsonText)
         } else {

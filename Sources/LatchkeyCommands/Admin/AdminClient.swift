@@ -37,8 +37,8 @@ struct AdminClient: Sendable {
             token = try ServerSecrets.adminToken(settings: settings, environment: invocation.environment)
         } catch let error as SystemFailure {
             throw CommandFailure(
-                "\(error). Give the server's --config or --data, as a user who may read them, or set LATCHKEY_ADMIN_TOKEN"
-            )
+                "\(error). Run this in the folder in which 'latchkey serve' has started, or give its --config or --data, "
+                    + "as a user who may read them; or set LATCHKEY_ADMIN_TOKEN")
         }
         var transportSettings = SystemTransport.Settings()
         transportSettings.extraRootsFile = invocation.value("ca-file")
@@ -57,9 +57,8 @@ struct AdminClient: Sendable {
         let response: HTTPResponse
         do {
             response = try await isRepeatable ? sendThroughOutage(request) : send(request)
-        } catch let error as TransportError {
-            let hint = error.code == .insecure ? "--ca-file names a private root." : "Is the server running there?"
-            throw CommandFailure("\(error). \(hint)", causedBy: error)
+        } catch let error as TransportError where error.code == .insecure {
+            throw CommandFailure("\(error). --ca-file names a private root.", causedBy: error)
         }
         let reply = response.status == 204 ? JSON.Object() : try? JSON.Object(parsing: response.body)
         guard (200..<300).contains(response.status), let reply else {
@@ -106,7 +105,9 @@ struct AdminClient: Sendable {
             ids.formUnion(users.compactMap { $0["id"]?.string })
             if field == "id", let id = ids.first { return id }
         }
-        guard let id = ids.first else { throw CommandFailure("there is no user \(name)") }
+        guard let id = ids.first else {
+            throw CommandFailure("there is no user \(name); see 'latchkey user list', or run 'latchkey user add'")
+        }
         guard ids.count == 1 else {
             throw CommandFailure(
                 "\(name) is one user's name and another's external ID; give the ID from 'latchkey user list'")

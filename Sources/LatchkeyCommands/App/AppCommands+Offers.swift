@@ -114,7 +114,9 @@ extension AppCommands {
         guard offers.count <= 1 else {
             throw CommandFailure("several are waiting; name an ID from 'latchkey app pending'")
         }
-        guard let offer = offers.first else { throw CommandFailure("nothing is waiting") }
+        guard let offer = offers.first else {
+            throw CommandFailure("nothing is waiting; have the back end or the browser ask again, as a request expires")
+        }
         return offer
     }
 

@@ -29,13 +29,13 @@ struct SoftwarePhone: Sendable {
     private let store: FileStateStore
     private let profile: JSON.Object
 
-    /// Runs a command on the phone, and says what to do where the phone has to enrol first.
+    /// Runs a command on the phone, and says what to do where it has to enrol first, or its link is of no use.
     static func run(_ invocation: Invocation, link: String? = nil, _ body: (SoftwarePhone) async throws -> Void)
         async throws
     {
         let store = try LoginProfile.store(invocation)
         let saved = try await store.readVersioned(itemName, version: version)
-        let link = try link.map { try PhoneLink(parsing: $0) }
+        let link = try link.map(parse(link:))
         var app = try SoftwarePhone(invocation, store: store, saved: saved, link: link)
         // A phone without a key has no server to be loyal to.
         if let link, link.origin != app.issuer, try await app.client.accounts(using: app.key).isEmpty {
@@ -50,7 +50,26 @@ struct SoftwarePhone: Sendable {
             throw CommandFailure("\(error); \(advice)", causedBy: error)
         } catch let error as LatchkeyError where error.needsEnrolment {
             throw CommandFailure("\(error); \(advice)", causedBy: error)
+        } catch let error as LatchkeyError where error.code == .foreignInvitation {
+            throw CommandFailure("\(error); set LATCHKEY_HOME to another folder, to be another phone", causedBy: error)
+        } catch let error as LatchkeyError where isGone(error) {
+            let next =
+                link == nil ? "see 'latchkey app pending'" : "get a new link, as from 'latchkey user invite USER'"
+            throw CommandFailure("\(error); \(next)", causedBy: error)
         }
+    }
+
+    private static func parse(link: String) throws -> PhoneLink {
+        guard let parsed = try? PhoneLink(parsing: link) else {
+            throw CommandFailure(
+                "this is not a Latchkey link; give the whole link, in quotes, as 'latchkey user invite USER' prints it")
+        }
+        return parsed
+    }
+
+    /// The invitation or the request is over, or never was.
+    private static func isGone(_ error: LatchkeyError) -> Bool {
+        [.expired, .alreadyUsed, .withdrawn].contains(error.code) || error.serverError == "not_found"
     }
 
     /// `link` supplies the issuer and the client only when nothing else does.

@@ -12,9 +12,10 @@ extension UAFPrompts {
                 throw UAFError(
                     .authenticatorAccessDenied, "the PIN must be changed first: run 'latchkey app change-pin'")
             }
-            if let given = invocation.environment[request.isNew ? newPINVariable : "LATCHKEY_PIN"] {
+            let variable = request.isNew ? newPINVariable : "LATCHKEY_PIN"
+            if let given = invocation.environment[variable] {
                 // Giving it again would use up every try.
-                if let complaint { throw UAFError(.authenticatorAccessDenied, complaint) }
+                if let complaint { throw UAFError(.authenticatorAccessDenied, "\(complaint). Correct \(variable)") }
                 return given
             }
             if let complaint { Terminal.note("Not taken: \(complaint).") }

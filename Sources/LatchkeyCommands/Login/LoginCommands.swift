@@ -131,13 +131,14 @@ enum LoginCommands {
     private static func withAccount(_ invocation: Invocation, _ body: (Account, LoginProfile) async throws -> Void)
         async throws
     {
+        let advice = "run 'latchkey login', or 'latchkey app signin' if you have enrolled"
         guard let (account, profile) = try await LoginProfile.signedIn(invocation) else {
-            throw CommandFailure("nobody is signed in; run 'latchkey login'")
+            throw CommandFailure("nobody is signed in; \(advice)")
         }
         do {
             try await body(account, profile)
         } catch let error as LatchkeyError where [.signedOut, .unknownDevice].contains(error.code) {
-            throw CommandFailure("\(error); run 'latchkey login'", causedBy: error)
+            throw CommandFailure("\(error); \(advice)", causedBy: error)
         }
     }
 

@@ -12,6 +12,12 @@ import LatchkeySupport
     import Foundation
 #endif
 
+#if canImport(Glibc)
+    import Glibc
+#else
+    import Darwin
+#endif
+
 enum ServeCommand {
     static let command = Command(
         name: "serve", summary: "Run the server.",
@@ -26,7 +32,7 @@ enum ServeCommand {
         Signals.surviveFileSizeLimit()
         let settings = try invocation.settings()
         let certificate = try ServedCertificate(settings)
-        let socket = try ListeningSocket(host: settings.site.listenHost, port: settings.site.listenPort)
+        let socket = try listen(at: settings.site)
         // The database comes first: secrets without one are the sign that it has been lost.
         let database = try await settings.openDatabaseToServe()
         try settings.protectSecretFiles(environment: invocation.environment)
@@ -87,6 +93,21 @@ enum ServeCommand {
         await maintenance.value
         await reloading.value
         await database.close()
+    }
+
+    private static func listen(at site: Site) throws -> ListeningSocket {
+        do {
+            return try ListeningSocket(host: site.listenHost, port: site.listenPort)
+        } catch let error as SystemFailure where error.code == EADDRINUSE {
+            // On loopback the port follows the issuer, by which the other commands find the server.
+            let setting = site.isLoopback ? "issuer, and in listen if that is set" : "listen"
+            throw CommandFailure(
+                "\(error). Stop the program that has this port, which may be another 'latchkey serve', "
+                    + "or name another port in the setting \(setting)")
+        } catch let error as SystemFailure {
+            throw CommandFailure(
+                "\(error). Set listen to an address of this machine, and a port that this user may use")
+        }
     }
 
     private static func outboxTransport(extraRootsFile: String?) -> SystemTransport {

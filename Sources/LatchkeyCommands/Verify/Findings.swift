@@ -26,8 +26,9 @@ struct Findings {
     }
 
     /// Prints the verdict of `verify` with its findings, and fails the command if it is a refusal.
+    /// `advice` says what to do about a refusal, by its code.
     mutating func report(
-        for invocation: Invocation, malformed: VerificationError.Code,
+        for invocation: Invocation, malformed: VerificationError.Code, advice: [VerificationError.Code: String] = [:],
         verify: (inout Findings, _ text: String) throws -> Void
     ) throws {
         var refusal: VerificationError?
@@ -50,6 +51,6 @@ struct Findings {
         invocation.report(
             verdict.merging(members), text: rows.isEmpty ? headline : "\(headline)\n\n\(caution)\(Terminal.table(rows))"
         )
-        if let refusal { throw CommandFailure(refusal.reason) }
+        if let refusal { throw CommandFailure(refusal.reason + (advice[refusal.code].map { ". " + $0 } ?? "")) }
     }
 }

@@ -9,6 +9,12 @@ import LatchkeyVerify
 #endif
 
 extension VerifyCommands {
+    private static let receiptAdvice: [VerificationError.Code: String] = [
+        .malformed: "Save the approval_receipt of an approved request in the file, and nothing else",
+        .init(rawValue: "unreadable"): "Give the receipt's file, and as --jwks one saved from receipt_jwks_uri",
+        .badSignature: "Save the keys again from the issuer's receipt_jwks_uri; if it still fails, do not trust it",
+    ]
+
     static let receipt = Command(
         name: "receipt", summary: "Verify an approval receipt, down to the device's own signature.", operands: ["FILE"],
         options: [
@@ -20,7 +26,7 @@ extension VerifyCommands {
         let path = try invocation.require("jwks")
         let latest = try invocation.has("at") ? invocation.verificationTime() : .distantFuture
         var findings = Findings(members: ["sub", "text"])
-        try findings.report(for: invocation, malformed: .malformed) { findings, text in
+        try findings.report(for: invocation, malformed: .malformed, advice: receiptAdvice) { findings, text in
             let keys = try VerificationError.catching(as: .init(rawValue: "unreadable")) {
                 try JSON(parsing: TextFile.read(path).utf8)
             }

@@ -44,7 +44,7 @@ package struct PhoneRequest: Sendable {
             throw MalformedInput("the request is not signed by the key in its header")
         }
         guard try claims.require("aud", .string).isSameBytes(as: issuer + step.rawValue) else {
-            throw MalformedInput("\"aud\" must be \(issuer + step.rawValue)")
+            throw MalformedInput("\"aud\" must be \(issuer + step.rawValue); give the app the issuer \(issuer)")
         }
         id = try claims.require("jti", .characters(16...128))
         nonce = try claims.optional("nonce", .string) ?? ""

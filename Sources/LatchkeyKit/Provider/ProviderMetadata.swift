@@ -32,7 +32,10 @@ struct ProviderMetadata: Sendable {
     init(_ document: JSON.Object, issuer: URI) throws {
         let named = try document.require("issuer", .string)
         guard named.isSameBytes(as: issuer.text) else {
-            let advice = named.contains("{tenantid}") ? "; use the issuer of one tenant, with its ID" : ""
+            let advice =
+                named.contains("{tenantid}")
+                ? "; use the issuer of one tenant, with its ID"
+                : "; if it is the one you mean, spell the issuer as it does"
             throw LatchkeyError(
                 .issuerMismatch, "the provider calls itself \(named.printable(limit: 200)), not \(issuer.text)\(advice)"
             )

@@ -18,7 +18,8 @@ struct AdminInvitations: Sendable {
         try body.refuseMembers(otherThan: ["client_id", "qr", "with_code", "send", "expires_in"])
         let client = try body.optional("client_id", .string).map { id in
             guard let client = clients[id], client.isFirstParty else {
-                throw MalformedInput("client_id must name a first-party client")
+                throw MalformedInput(
+                    "client_id must name a first-party client; check its spelling, and first_party in its settings")
             }
             return client
         }

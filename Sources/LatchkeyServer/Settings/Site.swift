@@ -36,7 +36,9 @@ package struct Site: Sendable {
 
     static func secureOrigin(_ text: String) throws -> URI {
         let uri = try URI(text.trimmed)
-        guard uri.isSecure else { throw MalformedInput("it must be https, unless its host is localhost") }
+        guard uri.isSecure else {
+            throw MalformedInput("it must be https, as in https://id.example.com, or like http://localhost:8470")
+        }
         guard uri.path.isEmpty || uri.path == "/", uri.query == nil, uri.fragment == nil else {
             throw MalformedInput("it must have no path, as in https://id.example.com")
         }

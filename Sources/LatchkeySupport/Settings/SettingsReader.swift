@@ -1,4 +1,5 @@
 import LatchkeyCoding
+import LatchkeyCore
 
 /// A setting is unknown or wrong. The message names it, and says how to mend it.
 package struct SettingsError: Error, CustomStringConvertible {
@@ -118,7 +119,8 @@ package final class SettingsReader {
         do {
             return try body()
         } catch let cause where !(cause is SettingsError) {
-            throw error(name, "is wrong\(item.map { " at \"\($0)\"" } ?? ""): \(cause)")
+            let advice = cause is SystemFailure ? ". Correct the path, or put a file there that this user may read" : ""
+            throw error(name, "is wrong\(item.map { " at \"\($0)\"" } ?? ""): \(cause)\(advice)")
         }
     }
 
