@@ -45,9 +45,9 @@ make_deb() {
     {
         echo "Latchkey is licensed under Apache-2.0, which is in /usr/share/common-licenses/Apache-2.0."
         echo
-        cat "$doc/THIRD-PARTY"
+        cat "$doc/Deploy/THIRD-PARTY"
     } >"$doc/copyright"
-    rm "$doc/THIRD-PARTY" "$doc/latchkey.json"
+    rm "$doc/latchkey.json"
     ln -sf ../../common-licenses/Apache-2.0 "$doc/LICENSE"
     printf 'latchkey (%s) unstable; urgency=medium\n\n  * Version %s.\n\n -- %s  %s\n' "$version" "$version" \
         "$(sed -n 's/^Maintainer: //p' "$source/Deploy/debian/control")" "$(date -uRd "@$SOURCE_DATE_EPOCH")" \

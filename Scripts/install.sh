@@ -10,7 +10,7 @@ umask 022
 fail() { echo "$0: $1" >&2; exit 1; }
 
 [[ ${2:-} = /* ]] || fail "PREFIX must be an absolute path"
-source=$(dirname "$0")/..
+source=$(cd "$(dirname "$0")/.." && pwd -P)
 binary=$1 prefix=${2%/}
 target=${3:-}$prefix
 program=$target/bin/latchkey
@@ -31,11 +31,36 @@ if [ "$(uname)" = Linux ] && [[ $(ldd "$binary") = *libswift* ]]; then
     fail "$binary loads Swift's libraries from the toolchain; use the one that make build gives"
 fi
 
+# Only what Git knows, where there is a checkout, so that no build product or private key comes along.
+files_in() {
+    cd "$source/$1"
+    if [ -e "$source/.git" ]; then git -c safe.directory="$source" ls-files; else find . -type f; fi | grep -vE '(^|/)\.[^/]'
+}
+
+links_in() { grep -oE ']\([^)#:]+[)#]' "$source/$1" | sed -E 's/^..(.*).$/\1/' | sort -u; }
+
+# The manual is the README and all that its links reach, at the same relative paths, so that no link dies on the way.
+add_to_manual() {
+    local path=$1 folder next
+    if [ -d "$source/$path" ]; then
+        while read -r next; do add_to_manual "$path/$next"; done < <(files_in "$path")
+    elif [ -f "$source/$path" ] && [ ! -e "$doc/$path" ]; then
+        folder=$(cd "$source/${path%/*}" && pwd -P)
+        [[ $folder/ = "$source"/* ]] || fail "the manual links to $path, which is outside the source"
+        folder=.${folder#"$source"}
+        path=$folder/${path##*/}
+        mkdir -p "$doc/$folder"
+        install -m 0644 "$source/$path" "$doc/$path"
+        [[ $path = *.md ]] || return 0
+        while read -r next; do add_to_manual "$folder/$next"; done < <(links_in "$path")
+    fi
+}
+
+rm -rf "$doc"
 mkdir -p "${program%/*}" "${page%/*}" "$doc" "${for_bash%/*}" "${for_zsh%/*}" "${for_fish%/*}"
 install -s -m 0755 "$binary" "$program"
-rm -rf "$doc/docs"
-cp -R "$source"/{README.md,LICENSE,docs,Deploy/THIRD-PARTY,Deploy/latchkey.json} "$doc/"
-chmod -R u=rwX,go=rX "$doc"
+for file in README.md LICENSE Deploy/THIRD-PARTY; do add_to_manual "./$file"; done
+install -m 0644 "$source/Deploy/latchkey.json" "$doc/"
 
 "$binary" manual >"$page"
 "$binary" completions bash >"$for_bash"

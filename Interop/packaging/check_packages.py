@@ -10,7 +10,7 @@ from urllib.parse import urljoin
 
 import pytest
 import requests
-from support.manual import ROOT, blocks
+from support.manual import ROOT, blocks, check_installed
 from support.server import free_port, wait_until
 
 DIST = ROOT / ".build/dist"
@@ -109,6 +109,7 @@ def test_the_deb(debian, version):
     debian.run(installing(".deb"))
     assert debian.run("latchkey --version; dpkg-query -Wf '${Version}' latchkey").split()[1:] == [version] * 2
     assert debian.run("dpkg --verify latchkey") == ""
+    check_installed(debian.root / "usr")
     assert debian.run("stat -c '%U:%G %a' /etc/latchkey /var/lib/latchkey").splitlines() == [
         "root:latchkey 750",
         "latchkey:latchkey 700",
@@ -136,6 +137,7 @@ def test_the_deb(debian, version):
 def test_the_tarball(debian, version):
     assert len(list(DIST.glob(f"latchkey-{version}-linux-*.tar.gz"))) == 1
     debian.run(installing(".tar.gz"))
+    check_installed(debian.root / "usr/local")
     debian.run("cd /etc/latchkey; setpriv --reuid latchkey --regid latchkey --init-groups latchkey check")
     issuer = f"http://localhost:{free_port()}"
     latchkey = f"mkdir -p /srv/any; cd /srv/any; export LATCHKEY_ISSUER={issuer}; exec latchkey"
