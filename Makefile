@@ -13,12 +13,12 @@ LINTED := .build/linted
 files = $(shell find $(wildcard $2) -name .build -prune -o -type f -name '*.$1' -print)
 
 .PHONY: run build test check lint lint-changed compile stand-ins unit apple api docs interop demo bench format libraries tools
-.PHONY: install uninstall dist distcheck
+.PHONY: toolchain install uninstall dist distcheck
 
 run: build
 	.build/release/latchkey serve $(ARGS)
 
-build: libraries
+build: toolchain libraries
 	swift build $(RELEASE) --product latchkey
 
 test: lint unit apple api interop android-if-possible demo
@@ -33,7 +33,7 @@ lint:
 # Each stamp tells when its linter last passed, so $? is the files that have changed since.
 lint-changed: $(addprefix $(LINTED)/,swift python javascript shell)
 
-$(LINTED)/swift: $(call files,swift,$(SWIFT_SOURCES)) | tools $(LINTED)
+$(LINTED)/swift: $(call files,swift,$(SWIFT_SOURCES)) | toolchain tools $(LINTED)
 	@echo "swift format lint: $(words $?) of $(words $^) files"
 	@swift format lint --strict --parallel $?
 	@touch $@
@@ -57,7 +57,7 @@ $(LINTED):
 	@mkdir -p $@
 
 # A module may import only what it depends on in Package.swift, which keeps the floors of docs/concepts/architecture.md.
-compile: tools
+compile: toolchain tools
 	swift build --build-tests $(DEBUG) --explicit-target-dependency-import-check error
 
 # The store, the rules and the server are tested on SQLite, and again on a private PostgreSQL.
@@ -71,7 +71,7 @@ apple: compile stand-ins
 	$(SWIFT_TEST) $(STAND_INS) --no-parallel
 	$(VENV)/python Scripts/apple_check.py
 
-stand-ins: tools
+stand-ins: toolchain tools
 	swift build --build-tests $(STAND_INS) $(DEBUG)
 
 # Holds the public API against docs/reference/public-api.txt. `make api ARGS=add` lists what is new.
@@ -84,11 +84,11 @@ docs: compile stand-ins
 interop: compile
 	$(VENV)/pytest --numprocesses 3 --dist loadfile
 
-demo: libraries
+demo: toolchain libraries
 	swift build --product latchkey $(DEBUG)
 	Examples/Tour/run.sh .build/debug/latchkey
 
-bench: tools build
+bench: build tools
 	swift build $(RELEASE) --product LatchkeyBench
 	POSTGRES_FSYNC=on PYTHONPATH=Interop Scripts/postgres.sh $(VENV)/python Benchmarks/run.py $(ARGS)
 
@@ -141,7 +141,7 @@ peers: compile .build/peers/installed
 	@touch $@
 
 .PHONY: races leaks
-races: tools
+races: toolchain tools
 	swift build --build-tests --sanitize thread --scratch-path .build/races
 	Scripts/sanitize.sh races .build/races/debug Interop/operations Interop/server/test_serving.py Interop/phone
 
@@ -158,7 +158,7 @@ fuzz: fuzzer
 growth: fuzzer
 	$(FUZZER) growth
 
-fuzzer: libraries
+fuzzer: toolchain libraries
 	LATCHKEY_FUZZ=1 swift build --configuration release --product LatchkeyFuzz --scratch-path .build/fuzz \
 		-debug-info-format none -Xswiftc -enable-testing -Xswiftc -sanitize=fuzzer,address
 
@@ -168,9 +168,14 @@ VERSION := unreleased
 fixtures: compile
 	LATCHKEY_FIXTURE=$(VERSION) $(SWIFT_TEST) --filter whatThisVersionStoresOpens
 
-format: tools
+format: toolchain tools
 	swift format --in-place --parallel --recursive $(SWIFT_SOURCES)
 	$(VENV)/ruff format .
+
+# First among the prerequisites, so that nothing is installed for a build that cannot start.
+NO_SWIFT := Swift is not on the PATH. Install Swift 6.3 from https://www.swift.org/install/ and run make again.
+toolchain:
+	@command -v swift >/dev/null || { echo "$(NO_SWIFT)" >&2; exit 1; }
 
 libraries:
 	@Scripts/install-packages.sh build
