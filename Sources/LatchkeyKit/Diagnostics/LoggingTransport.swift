@@ -5,12 +5,12 @@ import LatchkeyCore
 struct LoggingTransport: HTTPTransport {
     /// A path can hold a secret, as an app's own links to its API often do. So only these parts of one are shown.
     private static let routeWords: Set<String> = [
-        ".well-known", "account", "api", "app-setup", "apple-app-site-association", "authorize-challenge", "begin",
-        "consents", "credentials", "deny", "device", "device-authorization", "devices", "facets", "finish", "forget",
-        "grants",
-        "instance-initialization", "invitations", "jwks", "key-binding", "nonce", "oauth-authorization-server", "open",
-        "openid-configuration", "openid-federation", "options", "par", "pending", "phone", "recovery", "recovery-codes",
-        "register", "revoke", "sessions", "signup", "token", "uaf", "userinfo", "webauthn",
+        ".well-known", "account", "api", "app-setup", "apple-app-site-association", "approvals", "authorize-challenge",
+        "begin", "consents", "credentials", "deny", "device", "device-authorization", "devices", "facets", "finish",
+        "forget", "grants", "instance-initialization", "invitations", "jwks", "key-binding", "nonce",
+        "oauth-authorization-server", "open", "openid-configuration", "openid-federation", "options", "par", "pending",
+        "phone", "pin", "recovery", "recovery-codes", "register", "revoke", "sessions", "signup", "token", "uaf",
+        "userinfo", "webauthn",
     ]
 
     let transport: any HTTPTransport

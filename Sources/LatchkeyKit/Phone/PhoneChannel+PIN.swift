@@ -23,15 +23,9 @@ extension PhoneChannel: PINServer {
 
     /// The same attempt costs no second try, where a PIN that is typed again would.
     private func sendUntilAnswered(_ attempt: PINAttempt) async throws -> HTTPResponse {
-        for _ in 1..<Self.sendsOfOneAttempt {
-            do {
-                let reply = try await send(.pin, about: nil, attempt.object)
-                if reply.status < 500 { return reply }
-            } catch let error as TransportError where [.unreachable, .timedOut].contains(error.code) {
-                continue
-            }
-        }
-        return try await send(.pin, about: nil, attempt.object)
+        try await repeating(
+            atMost: Self.sendsOfOneAttempt, after: { [.unreachable, .timedOut].contains($0.code) },
+            orAfter: { $0.status >= 500 }, { try await send(.pin, about: nil, attempt.object) })
     }
 
     private func judgement(in reply: HTTPResponse) throws -> PINJudgement {

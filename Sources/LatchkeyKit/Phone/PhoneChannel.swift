@@ -119,7 +119,7 @@ final class PhoneChannel: Sendable {
             throw LatchkeyError(.malformed, "the sign-in gave no access token")
         }
         var authorised = request
-        authorised.headers["Authorization"] = (token.isBound ? "DPoP " : "Bearer ") + token.value
+        authorised.headers["Authorization"] = token.authorization
         let send = { @Sendable [authorised, client] (decoration: RequestDecoration?) in
             try await client.provider.sender.send(
                 authorised, key: token.isBound ? key : nil, accessToken: token.value, decoration: decoration)

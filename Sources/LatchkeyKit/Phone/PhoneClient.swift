@@ -126,7 +126,7 @@ public struct PhoneClient: Sendable {
         _ step: PhoneRequest.Step, about subject: PhoneSubject? = nil, _ parameters: JSON.Object = JSON.Object()
     ) async throws -> HTTPResponse {
         var reply: HTTPResponse?
-        defer { client.offerNews.note(step, about: subject, reply: reply) }
+        defer { tellObservers(of: step, about: subject, reply: reply) }
         do {
             let response = try await repeatingAfterLostConnection(if: step.isRepeatable(with: parameters)) {
                 try await channel.send(step, about: subject, parameters)
@@ -138,6 +138,15 @@ public struct PhoneClient: Sendable {
             let hasKeys = try await !state.record().keyIDs.isEmpty
             throw hasKeys ? error.asUnknown("this device's key") : error.recoded(.enrolmentRequired, error.reason)
         }
+    }
+
+    /// `reply` is nil for a step that threw.
+    private func tellObservers(of step: PhoneRequest.Step, about subject: PhoneSubject?, reply: HTTPResponse?) {
+        if [.finish, .deny].contains(step), case .id(let id) = subject, reply?.status == 200 {
+            client.offerNews.markAnswered(id)
+        }
+        // An observer's own requests must not wake it.
+        if subject != nil || step == .forget { client.offerNews.changes.fire() }
     }
 }
 

@@ -20,7 +20,7 @@ extension PhoneClient {
             let clock = client.provider.time.clock
             var shown: [PhoneOffer]?
             func show(_ offers: [PhoneOffer]) {
-                let open = offers.filter { !client.offerNews.isAnswered($0) && !$0.hasExpired(at: clock.now) }
+                let open = offers.filter { !client.offerNews.isAnswered($0.id) && !$0.hasExpired(at: clock.now) }
                 if open.map(\.id) != shown?.map(\.id) { output.yield(open) }
                 shown = open
             }

@@ -40,6 +40,7 @@ import Testing
         try await app.phone.open(link).enrol()
         let account = try await app.signIn()
         try await app.phone.open(id: server.askHandset("Pay Grace")).approve()
+        _ = try await account.approvals()
         let codes = try await account.makeRecoveryCodes()
         let invitation = try await app.client.recover(code: #require(codes.first))
         let newPhoneLink = try await account.inviteNewPhone().absoluteString
@@ -61,7 +62,8 @@ import Testing
         #expect((seen + named).filter { log.bytes.firstRange(of: $0.bytes) != nil } == [])
         #expect(Set(events.map(\.kind)) == [.reply, .signedIn, .signInFailed, .refreshed, .signedOut])
         #expect(log.contains("reply POST \(server.issuer)/token 200 ") && log.contains("/phone/open 4"))
-        #expect(events.contains { $0.route == server.issuer + "/*/*/*" && $0.status == 404 })
+        // Only the app's own route is hidden.
+        #expect(events.compactMap(\.route).filter { $0.contains("*") } == [server.issuer + "/*/*/*"])
     }
 
     @Test(arguments: [("invalid_code", "invalid_code"), ("swordfish", nil), ("No such code", nil)])

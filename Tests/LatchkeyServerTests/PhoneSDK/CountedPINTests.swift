@@ -93,6 +93,23 @@ import Testing
         #expect(await [count("credentials"), count("devices")] == [1, 1])
     }
 
+    @Test(arguments: [true, false])
+    func aSignInWithAPasskeyReplacesAPINThatIsForgottenOrLocked(isLocked: Bool) async throws {
+        let app = try await enrolledApp()
+        let (client, passkey) = try (app.handset.client, SoftwarePasskey())
+        try await client.enrolPasskey(Invitation(token: server.invite(ada)), using: passkey)
+        if isLocked { try await lock(app) }
+
+        let unentitled = try await client.signIn(scopes: [.openID], using: .passkey(passkey))
+        let refused = try await app.typing(new) { try await app.phone.resetPIN(for: unentitled) }
+        #expect(refused.count == 1 && refused != ["new PIN"], "it takes the scope account")
+
+        let account = try await client.signIn(scopes: [.openID, .account], using: .passkey(passkey))
+        #expect(try await app.typing(new) { try await app.phone.resetPIN(for: account) } == ["new PIN"])
+        #expect(try await app.typing(right, new, in: app.signIn) == ["PIN 5", "PIN 4"])
+        #expect(await [count("credentials"), count("devices")] == [2, 1])
+    }
+
     @Test func aLostReplyCostsNoSecondTry() async throws {
         let app = try await enrolledApp()
         loseVerdicts(2, on: app)
