@@ -109,11 +109,6 @@ class App:
             assert reply.ok, reply.text
         return self
 
-    def attestation_headers(self, **changes: Any) -> dict[str, str]:
-        claims = {"aud": self.issuer, "jti": secrets.token_urlsafe(), "iat": int(time.time())} | changes
-        proof = signed(self.key, {"typ": "oauth-client-attestation-pop+jwt"}, claims)
-        return {"OAuth-Client-Attestation": self.attestation, "OAuth-Client-Attestation-PoP": proof}
-
     def post(self, url: str, form: Members) -> requests.Response:
         """Sends a form in combined mode, where the DPoP proof also proves the attestation's key."""
         for _ in range(2):
