@@ -162,11 +162,13 @@ fuzzer: toolchain libraries
 	LATCHKEY_FUZZ=1 swift build --configuration release --product LatchkeyFuzz --scratch-path .build/fuzz \
 		-debug-info-format none -Xswiftc -enable-testing -Xswiftc -sanitize=fuzzer,address
 
-# Keeps what this version stores, for every later one to open. A release names itself, as in VERSION=2.0.0.
+# Keeps what this version stores, for every later one to open. A release names itself, as in VERSION=2.0.0,
+# and its folder replaces the unreleased one.
 VERSION := unreleased
 .PHONY: fixtures
 fixtures: compile
 	LATCHKEY_FIXTURE=$(VERSION) $(SWIFT_TEST) --filter whatThisVersionStoresOpens
+	Scripts/postgres.sh Scripts/dump-fixture.sh .build/debug/latchkey Tests/Fixtures/$(VERSION)
 
 format: toolchain tools
 	swift format --in-place --parallel --recursive $(SWIFT_SOURCES)

@@ -65,8 +65,10 @@ final class TestServer: HTTPTransport {
         guard let url = ProcessInfo.processInfo.environment["LATCHKEY_TEST_POSTGRES"] else {
             return try SQLiteDatabase(path: folder.path + "/latchkey.sqlite")
         }
-        return try PostgresDatabase(url: url, connections: connections, schema: "test_" + folder.path.suffix(16))
+        return try PostgresDatabase(url: url, connections: connections, schema: schema(for: folder))
     }
+
+    static func schema(for folder: TemporaryFolder) -> String { "test_" + folder.path.suffix(16) }
 
     var issuer: String { server.assembly.settings.site.issuer }
     var now: Int64 { clock.now.unixSeconds }

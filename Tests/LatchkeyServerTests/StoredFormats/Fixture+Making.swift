@@ -28,11 +28,12 @@ extension Fixture {
         try fixture.write(TestServer.masterSecret, to: "secret")
         try await fixture.write(fixture.root().pem, to: "root.pem")
         let server = try await fixture.start()
-        let ada = try await server.addUser("ada", ["email": "ada@example.com", "external_id": "42"])
+        let ada = try await server.addUser(
+            "ada", ["email": "ada@example.com", "external_id": "42", "groups": ["staff"]])
         let facts = try await JSON.Object(["time": server.now, "user_id": ada])
             .merging(useBrowser(as: ada, on: server))
             .merging(fixture.usePhones(as: ada, on: server))
-            .merging(JSON.Object(["invitation": server.invite(ada)]))
+            .merging(administer(ada, on: server))
         let lines = facts.members.map { "  \($0.name.jsonText): \($0.value.jsonText)" }
         try fixture.write("{\n" + lines.joined(separator: ",\n") + "\n}", to: "facts.json")
 
@@ -46,14 +47,21 @@ extension Fixture {
         return try Backup(path: path("backup.sqlite"), keys: secrets.backupKeys) { _ in }
     }
 
+    private static func administer(_ userID: String, on server: TestServer) async throws -> JSON.Object {
+        let (kept, ended) = try await (
+            server.apiToken(.auditor, named: "kept"), server.apiToken(.admin, named: "ended")
+        )
+        try #require(await server.admin("DELETE", "/tokens/" + ended.id).status == 204)
+        return try await JSON.Object([
+            "invitation": server.invite(userID), "api_token": kept.secret, "ended_api_token": ended.secret,
+            "sign_in_records": server.signInRecords(),
+        ])
+    }
+
     private static func useBrowser(as userID: String, on server: TestServer) async throws -> JSON.Object {
         let key = try PrivateKey(generating: .p256)
         let invitation = try await server.invite(userID)
-        let begun = await server.call("POST", "/webauthn/register/options", bearer: invitation)
-        let created = try KeptPasskey(key: key, userID: userID, signCount: 0)
-            .createCredential(CreationOptions(json: begun["publicKey"] ?? .null), origin: server.issuer)
-        let body = JSON.Object(["state": begun["state"], "credential": created])
-        _ = try await server.call("POST", "/webauthn/register", body, bearer: invitation).string("id")
+        try await KeptPasskey(key: key, userID: userID, signCount: 0).register(on: server, invitation: invitation)
 
         let signedIn = try await KeptPasskey(key: key, userID: userID, signCount: 5).signIn(to: server)
         let cookie = try #require(signedIn.headers["Set-Cookie"]?.split(atByte: ";").first)
@@ -85,8 +93,16 @@ extension Fixture {
             facts[kind.rawValue] = try await phone.open(server.link(for: userID)).enrol().deviceID?.json
             _ = try await client.signIn(using: .deviceKey(key))
         }
-        let id = try await server.approval()
-        try await app(on: .plain, of: server).phone.open(id: id).approve()
+        // The server keeps the count of this wrong PIN.
+        keypad.script.withLock { $0 = [Keypad.wrongPIN, nil] }
+        let iPhone = try await app(on: .iphone, of: server)
+        await #expect(throws: UAFError.self) { try await iPhone.client.signIn(using: .deviceKey(iPhone.key)) }
+        facts["pin_attempts_left"] = 4.json
+
+        let id = try await server.approval(["fields": TestServer.fields.jsonText])
+        let offer = try await app(on: .plain, of: server).phone.open(id: id)
+        try #require(offer.fields == TestServer.fields)
+        try await offer.approve()
         facts["receipt"] = try await server.poll(id).string("approval_receipt").json
         return facts
     }

@@ -2,8 +2,8 @@ import LatchkeyTesting
 import TestSupport
 import Testing
 
-/// A folder with all that one version stores: a server's database, backup and settings, and the SDK's state on three
-/// phones. `facts.json` holds what their user would have in hand. Every key and secret in it is for tests alone.
+/// A folder with all that one version stores: a server's database on each engine, its backup and settings, and the SDK's
+/// state on three phones. `facts.json` holds what their user would have in hand. Every key and secret is for tests alone.
 struct Fixture: Sendable {
     /// A phone with the SDK on it.
     enum Phone: String, CaseIterable {
@@ -26,6 +26,20 @@ struct Fixture: Sendable {
         }
     }
 
+    /// The iPhone's user, who types the right PIN unless told otherwise.
+    final class Keypad: Sendable {
+        static let wrongPIN = "111222"
+
+        /// What to type first. Nil cancels.
+        let script = Locked<[String?]>([])
+        let attemptsShown = Locked<[Int?]>([])
+
+        func answer(_ request: UAFPrompts.SecretRequest) -> String? {
+            attemptsShown.withLock { $0.append(request.attemptsLeft) }
+            return script.withLock { $0.isEmpty ? "739154" : $0.removeFirst() }
+        }
+    }
+
     private struct WillingUser: UserVerifier {
         func enrolment() -> [UInt8]? { [1] }
         func verifyUser() {}
@@ -33,17 +47,19 @@ struct Fixture: Sendable {
 
     static let signer = [UInt8](repeating: 5, count: 32)
     static let kept = Repository.root + "/Tests/Fixtures"
+    /// The folder of a schema that is in no release yet. The next release's replaces it.
+    static let unreleased = "unreleased"
 
     /// The versions whose folders are in the repository.
     static var versions: [String] {
-        ((try? FileManager.default.contentsOfDirectory(atPath: kept)) ?? []).filter {
-            $0.first?.isNumber == true || $0 == "unreleased"
-        }
-        .sorted()
+        ((try? FileManager.default.contentsOfDirectory(atPath: kept)) ?? []).filter(isVersion).sorted()
     }
+
+    static func isVersion(_ name: String) -> Bool { name.first?.isNumber == true || name == unreleased }
 
     let folder: TemporaryFolder
     let relay = PushRelay()
+    let keypad = Keypad()
 
     func path(_ name: String) -> String { folder.path + "/" + name }
 
@@ -67,7 +83,7 @@ struct Fixture: Sendable {
             options.attestation = SimulatedIPhone(
                 appID: "TEAM.bank", root: root, store: hardware, clock: server.clock)
             var prompts = UAFPrompts()
-            prompts.secret = { _ in "739154" }
+            prompts.secret = { [keypad] in keypad.answer($0) }
             // Few rounds keep the test quick. The number is stored with the hash.
             var policy = SecretPolicy.pin
             policy.rounds = 1000
@@ -100,6 +116,20 @@ struct Fixture: Sendable {
             } else if ![".lock", "-wal", "-shm"].contains(where: name.hasSuffix) {
                 try files.copyItem(atPath: from, toPath: to)
             }
+        }
+    }
+}
+
+extension TestServer {
+    /// The audit records of sign-ins, which have a short form. Each is a line of what it says.
+    func signInRecords() async -> [String] {
+        var records: [JSON] = []
+        for event in [AuditEvent.signedIn, .authorized, .grantStarted, .grantEnded] {
+            records += await audit(event.rawValue)
+        }
+        return records.map { record in
+            ["time", "event", "user_id", "client_id", "address", "details"].map { (record[$0] ?? .null).jsonText }
+                .joined(separator: " ")
         }
     }
 }
@@ -145,6 +175,13 @@ struct KeptPasskey: PasskeyProvider {
             credentialID: id, clientDataJSON: clientData, authenticatorData: data(with: nil),
             signature: try key.signature(of: data(with: nil) + clientData.sha256, scheme: .ecdsa(.sha256)),
             userHandle: userID.bytes)
+    }
+
+    func register(on server: TestServer, invitation: String) async throws {
+        let begun = await server.call("POST", "/webauthn/register/options", bearer: invitation)
+        let created = try createCredential(CreationOptions(json: begun["publicKey"] ?? .null), origin: server.issuer)
+        let body = JSON.Object(["state": begun["state"], "credential": created])
+        _ = try await server.call("POST", "/webauthn/register", body, bearer: invitation).string("id")
     }
 
     /// The reply of the browser's sign-in.

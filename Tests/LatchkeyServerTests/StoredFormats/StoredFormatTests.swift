@@ -4,27 +4,41 @@ import Testing
 
 @testable import LatchkeyServer
 
-/// What any version has stored still lets its user in. On PostgreSQL it is moved or restored there first.
+/// The upgrade test: what any version has stored still lets its user sign in, refresh, approve and recover.
 @Suite(.heavy) struct StoredFormatTests {
-    enum Source: CaseIterable { case database, backup }
+    enum Source {
+        /// On PostgreSQL it is moved there first.
+        case sqlite
+        case postgres
+        case backup
+    }
 
     private static let environment = ProcessInfo.processInfo.environment
-    private static let isOnPostgres = environment["LATCHKEY_TEST_POSTGRES"] != nil
+    private static let postgresURL = environment["LATCHKEY_TEST_POSTGRES"]
+    private static let sources: [Source] = postgresURL == nil ? [.sqlite, .backup] : [.sqlite, .postgres, .backup]
 
-    @Test(arguments: Fixture.versions, Source.allCases)
+    @Test(arguments: Fixture.versions, sources)
     func whatEachVersionStoredOpens(version: String, source: Source) async throws {
-        try await check(Fixture.kept + "/" + version, from: source)
+        try await Upgrade(of: Fixture.kept + "/" + version, from: source).check(isFirstRelease: version == "1.0.0")
+    }
+
+    /// On its own, since the first sign-in replaces the stored counter, and a copy suspends the passkey.
+    @Test(arguments: Fixture.versions, sources)
+    func aStoredCounterStillCatchesACopiedPasskey(version: String, source: Source) async throws {
+        let upgrade = try await Upgrade(of: Fixture.kept + "/" + version, from: source)
+        #expect(try await upgrade.passkey(signCount: 5).signIn(to: upgrade.server).outcome == "400 access_denied")
     }
 
     /// `make fixtures` runs this with the name to keep the folder under.
-    @Test(.disabled(if: isOnPostgres, "a fixture is made on SQLite"))
+    @Test(.disabled(if: postgresURL != nil, "a fixture is made on SQLite"))
     func whatThisVersionStoresOpens() async throws {
         let made = try await Fixture.make()
-        try await check(made.folder.path, from: .database)
+        try await Upgrade(of: made.folder.path, from: .sqlite).check(isFirstRelease: false)
         guard let version = Self.environment["LATCHKEY_FIXTURE"] else { return }
+        try #require(Fixture.isVersion(version), "a fixture's name is a version, or unreleased")
         try #require(
-            version == "unreleased" || !Fixture.versions.contains(version), "a release's fixture never changes")
-        try? FileManager.default.removeItem(atPath: Fixture.kept + "/" + version)
+            version == Fixture.unreleased || !Fixture.versions.contains(version), "a release's fixture never changes")
+        try? FileManager.default.removeItem(atPath: Fixture.kept + "/" + Fixture.unreleased)
         try Fixture.copy(from: made.folder.path, to: Fixture.kept + "/" + version)
     }
 
@@ -41,102 +55,157 @@ import Testing
         #expect(pending.contains(0), "run make fixtures")
     }
 
-    private func check(_ path: String, from source: Source) async throws {
-        let fixture = try Fixture(folder: TemporaryFolder())
-        try Fixture.copy(from: path, to: fixture.folder.path)
-        let facts = try JSON.Object(parsing: fixture.text("facts.json").utf8)
-        let madeAt = try facts.require("time", .integer)
-        try await install(fixture, from: source, at: madeAt)
-        let server = try await fixture.start()
-        server.clock.advance(seconds: Double(madeAt - server.now + 30))
-        try await checkWhatIsInHand(facts, on: server, isRestored: source == .backup)
+    /// This version's server on a copy of a fixture, half a minute after that was made.
+    private struct Upgrade {
+        let server: TestServer
+        private let fixture: Fixture
+        private let facts: JSON.Object
+        private let ada: String
+        private let isRestored: Bool
 
-        // By now the phones' access tokens and attestations have expired, and only their keys can get new ones.
-        server.clock.advance(seconds: 86400)
-        for kind in Fixture.Phone.allCases {
-            try await check(kind, of: fixture, facts: facts, on: server)
+        init(of path: String, from source: Source) async throws {
+            fixture = try Fixture(folder: TemporaryFolder())
+            try Fixture.copy(from: path, to: fixture.folder.path)
+            facts = try JSON.Object(parsing: fixture.text("facts.json").utf8)
+            ada = try facts.require("user_id", .string)
+            isRestored = source == .backup
+            let madeAt = try facts.require("time", .integer)
+            try await Self.install(fixture, from: source, at: madeAt)
+            server = try await fixture.start()
+            server.clock.advance(seconds: Double(madeAt - server.now + 30))
         }
-    }
 
-    private func install(_ fixture: Fixture, from source: Source, at now: Int64) async throws {
-        let file = fixture.path("latchkey.sqlite")
-        var restoration = try Restoration(of: fixture.backup(), at: now)
-        (restoration.overwrites, restoration.keepsSignIns, restoration.keepsRecoveryCodes) = (true, true, true)
-        guard Self.isOnPostgres else {
-            if source == .backup { _ = try restoration.run(intoSQLiteAt: file) }
-            return
+        private static func install(_ fixture: Fixture, from source: Source, at now: Int64) async throws {
+            let file = fixture.path("latchkey.sqlite")
+            var restoration = try Restoration(of: fixture.backup(), at: now)
+            (restoration.overwrites, restoration.keepsSignIns, restoration.keepsRecoveryCodes) = (true, true, true)
+            guard let postgresURL else {
+                if source == .backup { _ = try restoration.run(intoSQLiteAt: file) }
+                return
+            }
+            let database = try TestServer.openDatabase(in: fixture.folder)
+            switch source {
+            case .sqlite: _ = try await database.adopt(sqliteAt: file, overwriting: false) { _ in }
+            case .postgres:
+                try await PostgresDump(path: fixture.path("postgres.sql"))
+                    .load(into: postgresURL, schema: TestServer.schema(for: fixture.folder))
+            case .backup: _ = try await restoration.run(into: database)
+            }
+            await database.close()
         }
-        let database = try TestServer.openDatabase(in: fixture.folder)
-        switch source {
-        case .database: _ = try await database.adopt(sqliteAt: file, overwriting: false) { _ in }
-        case .backup: _ = try await restoration.run(into: database)
+
+        private func fact(_ name: String) throws -> String { try facts.require(name, .string) }
+
+        func passkey(signCount: UInt32) throws -> KeptPasskey {
+            try KeptPasskey(key: PrivateKey(pkcs8: facts.require("passkey", .bytes)), userID: ada, signCount: signCount)
         }
-        await database.close()
-    }
 
-    /// What was good is still good, and what was spent is still spent. A restore voids codes, invitations and access tokens.
-    private func checkWhatIsInHand(_ facts: JSON.Object, on server: TestServer, isRestored: Bool) async throws {
-        let fact = { (name: String) in try facts.require(name, .string) }
-        let (key, ada) = try (PrivateKey(pkcs8: facts.require("passkey", .bytes)), fact("user_id"))
-        let (badGrant, badToken) = ("400 invalid_grant", "401 invalid_token")
-        let replies: [(String, HTTPResponse, String)] = try await [
-            ("the passkey", KeptPasskey(key: key, userID: ada, signCount: 6).signIn(to: server), "204 with a cookie"),
-            ("the cookie", server.get("/account/api/grants", headers: ["Cookie": fact("cookie")]), "200"),
-            (
-                "the access token", server.call("GET", "/userinfo", bearer: fact("access_token")),
-                isRestored ? badToken : "200"
-            ),
-            ("the refresh token", server.refresh(fact("refresh_token")), "200"),
-            ("a revoked one", server.refresh(fact("revoked_refresh_token")), badGrant),
-            ("the code", server.redeem(fact("code")), isRestored ? badGrant : "200"),
-            ("a used code", server.redeem(fact("used_code")), badGrant),
-            (
-                "the invitation", server.call("GET", "/invitation", bearer: fact("invitation")),
-                isRestored ? badToken : "200"
-            ),
-            ("a used invitation", server.call("GET", "/invitation", bearer: fact("used_invitation")), badToken),
-            (
-                "the recovery code", server.call("POST", "/recovery", JSON.Object(["code": fact("recovery_code")])),
-                "200"
-            ),
-            // Last, since it suspends the passkey.
-            (
-                "an old counter", KeptPasskey(key: key, userID: ada, signCount: 5).signIn(to: server),
-                "400 access_denied"
-            ),
-        ]
-        #expect(replies.filter { $1.outcome != $2 }.map { "\($0.0): \($0.1.outcome)" } == [])
-        #expect(await server.admin("GET", "/users?username=ADA")["users"]?.array?.first?["id"] == ada.json)
+        /// Version 1.0.0 had no API tokens, groups, fields or counted PINs.
+        func check(isFirstRelease: Bool) async throws {
+            try await checkAuditTrail(isFirstRelease: isFirstRelease)
+            try await checkWhatIsInHand()
+            try await checkRefreshToken()
+            try await checkReceipt(fields: isFirstRelease ? [] : TestServer.fields)
+            if !isFirstRelease { try await checkAPITokens() }
 
-        let keys = try await JWKSet(json: JSON.Object(parsing: server.get("/receipt-jwks").body))
-        #expect(try UnverifiedJWT(fact("receipt")).claims(signedByOneOf: keys)?["sub"] == ada.json)
-        let kept = try await server.verified(fact("receipt"))
-        let again = try await server.verified(server.status(kept.requestID).string("approval_receipt"))
-        #expect(kept.shownBy == .app && again.text == kept.text && again.approvedAt == kept.approvedAt)
-    }
-
-    private func check(_ kind: Fixture.Phone, of fixture: Fixture, facts: JSON.Object, on server: TestServer)
-        async throws
-    {
-        let (client, phone, key) = try await fixture.app(on: kind, of: server)
-        let (ada, deviceID) = try (facts.require("user_id", .string), facts.require(kind.rawValue, .string))
-        let remembered = try await client.currentAccount()?.userInfo()["sub"]?.string
-        let status = try await phone.start()
-        let signedIn = try await client.signIn(using: .deviceKey(key)).subject
-        #expect([remembered, signedIn, status.deviceID] == [ada, ada, deviceID], "\(kind)")
-        // A PIN that the phone used to check has moved to the server with that sign-in.
-        let counted = await server.admin("GET", "/users/\(ada)/credentials").list("credentials")
-            .contains { $0["device_id"] == deviceID.json && $0["pin_attempts_left"]?.integer == 5 }
-        #expect(counted == (kind == .iphone), "\(kind)")
-
-        // The server decrypts the push address that it has kept, and the phone the push, each with its own stored key.
-        let id = try await server.approval(["device_id": deviceID])
-        try await server.server.maintainOnce()
-        var pushed: String?
-        for payload in fixture.relay.payloads.withLock({ $0 }) where try await client.readPush(payload)?.offerID == id {
-            pushed = payload
+            // By now the phones' access tokens and attestations have expired, and only their keys can get new ones.
+            server.clock.advance(seconds: 86400)
+            let attemptsLeft = try isFirstRelease ? 5 : Int(facts.require("pin_attempts_left", .integer))
+            fixture.keypad.script.withLock { $0 = [Fixture.Keypad.wrongPIN] }
+            for kind in Fixture.Phone.allCases { try await check(kind) }
+            #expect(fixture.keypad.attemptsShown.withLock { $0 } == [attemptsLeft, attemptsLeft - 1, 5])
+            try await checkRecovery()
         }
-        try await phone.open(#require(pushed, "\(kind)")).approve()
-        #expect(try await server.poll(id).claims("approval_receipt")["device_id"] == deviceID.json)
+
+        private func checkAuditTrail(isFirstRelease: Bool) async throws {
+            let records = await server.signInRecords()
+            #expect(!records.isEmpty && records.allSatisfy { $0.contains(ada) })
+            if !isFirstRelease { #expect(try records == facts.require("sign_in_records", .list(of: .string))) }
+        }
+
+        /// What was good is still good, and what was spent is still spent. A restore voids codes, invitations and access
+        /// tokens.
+        private func checkWhatIsInHand() async throws {
+            let (badGrant, badToken) = ("400 invalid_grant", "401 invalid_token")
+            let replies: [(String, HTTPResponse, String)] = try await [
+                ("the passkey", passkey(signCount: 6).signIn(to: server), "204 with a cookie"),
+                ("the cookie", server.get("/account/api/grants", headers: ["Cookie": fact("cookie")]), "200"),
+                (
+                    "the access token", server.call("GET", "/userinfo", bearer: fact("access_token")),
+                    isRestored ? badToken : "200"
+                ),
+                ("a revoked refresh token", server.refresh(fact("revoked_refresh_token")), badGrant),
+                ("the code", server.redeem(fact("code")), isRestored ? badGrant : "200"),
+                ("a used code", server.redeem(fact("used_code")), badGrant),
+                (
+                    "the invitation", server.call("GET", "/invitation", bearer: fact("invitation")),
+                    isRestored ? badToken : "200"
+                ),
+                ("a used invitation", server.call("GET", "/invitation", bearer: fact("used_invitation")), badToken),
+            ]
+            #expect(replies.filter { $1.outcome != $2 }.map { "\($0.0): \($0.1.outcome)" } == [])
+            #expect(await server.admin("GET", "/users?username=ADA")["users"]?.array?.first?["id"] == ada.json)
+        }
+
+        private func checkRefreshToken() async throws {
+            let refreshed = try await server.refresh(fact("refresh_token"))
+            let again = try await server.refresh(refreshed.string("refresh_token"))
+            #expect(try await server.call("GET", "/userinfo", bearer: again.string("access_token"))["sub"] == ada.json)
+        }
+
+        /// The receipt in hand verifies, and the stored approval gives another, which it does only if its MAC is right.
+        private func checkReceipt(fields: [ApprovalField]) async throws {
+            let kept = try await server.verified(fact("receipt"))
+            let again = try await server.verified(server.status(kept.requestID).string("approval_receipt"))
+            for receipt in [kept, again] {
+                #expect(receipt.subject == ada && receipt.text == TestServer.payment && receipt.fields == fields)
+                #expect(receipt.shownBy == .app && receipt.approvedAt == kept.approvedAt)
+            }
+        }
+
+        private func checkAPITokens() async throws {
+            let path = "/admin/api/users/" + ada
+            #expect(try await server.call("GET", path, bearer: fact("api_token"))["groups"] == ["staff"].json)
+            #expect(try await server.call("DELETE", path, bearer: fact("api_token")).status == 403)
+            #expect(try await server.call("GET", path, bearer: fact("ended_api_token")).status == 401)
+        }
+
+        private func check(_ kind: Fixture.Phone) async throws {
+            let (client, phone, key) = try await fixture.app(on: kind, of: server)
+            let deviceID = try fact(kind.rawValue)
+            // This takes the app's stored refresh token, and the key that it is bound to.
+            let remembered = try await client.currentAccount()?.userInfo()["sub"]?.string
+            let status = try await phone.start()
+            let signedIn = try await client.signIn(using: .deviceKey(key)).subject
+            #expect([remembered, signedIn, status.deviceID] == [ada, ada, deviceID], "\(kind)")
+            // A PIN that the phone used to check has moved to the server with that sign-in.
+            let counted = await server.admin("GET", "/users/\(ada)/credentials").list("credentials")
+                .contains { $0["device_id"] == deviceID.json && $0["pin_attempts_left"]?.integer == 5 }
+            #expect(counted == (kind == .iphone), "\(kind)")
+
+            // The server decrypts the push address that it has kept, and the phone the push, each with its own stored key.
+            let id = try await server.approval(["device_id": deviceID])
+            try await server.server.maintainOnce()
+            var pushed: String?
+            for payload in fixture.relay.payloads.withLock({ $0 })
+            where try await client.readPush(payload)?.offerID == id {
+                pushed = payload
+            }
+            try await phone.open(#require(pushed, "\(kind)")).approve()
+            let reply = await server.poll(id)
+            #expect(try reply.claims("approval_receipt")["device_id"] == deviceID.json)
+            #expect(try await server.verified(reply.string("approval_receipt")).subject == ada)
+        }
+
+        /// The code gives a new passkey that signs in, and is spent by that.
+        private func checkRecovery() async throws {
+            let code = try JSON.Object(["code": fact("recovery_code")])
+            let key = try PrivateKey(generating: .p256)
+            try await KeptPasskey(key: key, userID: ada, signCount: 0)
+                .register(on: server, invitation: server.call("POST", "/recovery", code).string("token"))
+            let signedIn = try await KeptPasskey(key: key, userID: ada, signCount: 1).signIn(to: server)
+            #expect(signedIn.outcome == "204 with a cookie")
+            #expect(await server.call("POST", "/recovery", code).error == "invalid_code")
+        }
     }
 }
