@@ -17,10 +17,8 @@ package enum AuthorityError: Error {
 
 /// Which accounts an outside login may add a credential to.
 package enum IssuerReach: Sendable {
-    /// Those that have never had one. For a password that leads here with no back end to judge it.
+    /// Those that have never had one, and have not been reset.
     case neverEnrolled
-    /// Those that have none now, and have not been reset.
-    case unenrolled
     case all
 }
 
@@ -48,33 +46,30 @@ package enum Authorities {
         }
     }
 
-    /// For a withdrawal that can lock nobody out. The sign-in may be old, but not one that a phisher could have relayed.
+    /// For a withdrawal that can lock nobody out. The sign-in may be old.
     package static func requireMayWithdraw(_ holder: AccountHolder) throws {
-        guard holder.authentication.strength > .crossDevice else { throw holder.refusal(.signInNotRecent) }
+        try requireNotRelayable(holder)
         guard !holder.lacksRequiredKey else { throw AuthorityError.tokenNeedsKey }
     }
 
-    /// The history has payees and amounts, which a phisher who relays a sign-in is not to read.
-    package static func requireMayReadApprovals(_ holder: AccountHolder) throws {
+    /// Refuses a sign-in that crossed devices, since a phisher could have relayed it.
+    package static func requireNotRelayable(_ holder: AccountHolder) throws {
         guard holder.authentication.strength > .crossDevice else { throw holder.refusal(.signInNotRecent) }
     }
 
     /// A trusted issuer has checked no more than a password. That never opens the console, and it adds to an account
-    /// that has a credential, or that the operator has reset, only where a setting says so.
+    /// that has or has had a credential, or that the operator has reset, only where a setting says so.
     static func requireMayVouch(
         for user: User, reach: IssuerReach, issuedAt: Int64, in transaction: Transaction
     ) throws {
         guard !user.isStaff else { throw AuthorityError.voucherForStaff }
         let resetAt = try transaction.endedAt(.reset, id: user.id)
         let disabledAt = try transaction.endedAt(.disabling, id: user.id)
-        let isEnrolled = try resetAt != nil || !transaction.credentials(userID: user.id).isEmpty
-        let isInReach =
-            switch reach {
-            case .neverEnrolled: try !isEnrolled && !transaction.hasLostCredential(userID: user.id)
-            case .unenrolled: !isEnrolled
-            case .all: true
-            }
-        guard isInReach else { throw AuthorityError.voucherForEnrolledUser }
+        if reach == .neverEnrolled {
+            guard resetAt == nil, try transaction.credentials(userID: user.id).isEmpty,
+                try !transaction.hasLostCredential(userID: user.id)
+            else { throw AuthorityError.voucherForEnrolledUser }
+        }
         guard [resetAt, disabledAt].compactMap({ $0 }).allSatisfy({ $0 <= issuedAt }) else {
             throw AuthorityError.voucherOvertaken
         }

@@ -17,6 +17,6 @@ struct TrustedIssuer: Sendable {
         trust = try IssuerTrust(
             issuer: issuer, createsUsers: reader.optional("create_users", .bool) ?? false,
             subjectIsExternalID: reader.optional("subject_is_external_id", .bool) ?? false,
-            reach: reader.optional("vouch_for_enrolled_users", .bool) == true ? .all : .unenrolled)
+            reach: reader.optional("vouch_for_enrolled_users", .bool) == true ? .all : .neverEnrolled)
     }
 }

@@ -41,6 +41,16 @@ import Testing
         #expect(try await server.register(bearer: server.invite(id)).status == 201)
     }
 
+    @Test(arguments: [("https://partner.example", 401), ("https://shop.example", 200)])
+    func onlyASettingLetsAPasswordOpenAnAccountWhoseLastKeyWasRevoked(issuer: String, status: Int) async throws {
+        let claims: [String: JSON?] = ["iss": .string(issuer)]
+        let credentialID = try await server.register(bearer: jwt(claims)).string("id")
+        let id = try #require(await server.admin("GET", "/users")["users"]?.array?.first?["id"]?.string)
+        #expect(await server.admin("DELETE", "/users/\(id)/credentials/" + credentialID).status == 204)
+        #expect(try await options(jwt(claims)).status == status)
+        #expect(try await server.register(bearer: server.invite(id)).status == 201)
+    }
+
     @Test func aJWTFromBeforeTheUserWasDisabledStaysVoid() async throws {
         _ = try await server.register(bearer: jwt()).string("id")
         let id = try #require(await server.admin("GET", "/users")["users"]?.array?.first?["id"]?.string)
