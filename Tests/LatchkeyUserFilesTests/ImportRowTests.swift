@@ -43,6 +43,8 @@ import Testing
         ("username,display_name,external_id\nada,Lovelace, Ada,", "put quotes around"),
         ("username,,email\nada,no,a@example.com", "column 2 has a value and no header"),
         ("username,email,enabled\nada,a@exam", "does not say whether"),
+        ("username,email,disabled\nada,a@exam", "does not say whether"),
+        ("userPrincipalName,accountEnabled,deletedDateTime\nada,true", "does not say whether"),
         ("username,email,groups\nada,a@exam", "does not say which groups"),
         ("username,email\nada,a@example.com\nusername,email,disabled\nbob,b@example.com,no", "both headers"),
         ("username,external_id\nada,#N/A", "a spreadsheet's error"),

@@ -77,7 +77,7 @@ struct CSVUsers: UserSource {
     /// A cell too many, even an empty one, may mean that a delimiter inside a value has moved the others along.
     ///
     /// Some programs leave out empty cells at the end. But a line of one cell is more likely a note, and one that ends
-    /// before it says "enabled" may have been cut off.
+    /// before a column that could shut its user out may have been cut off.
     private func checkLength(of cells: [String]) throws {
         let counts = "the line has \(cells.count) \(cells.count == 1 ? "cell" : "cells") and the header"
         guard cells.count <= meanings.count else {
@@ -86,9 +86,11 @@ struct CSVUsers: UserSource {
         guard cells.count > 1 || namedCount == 1 else {
             throw MalformedInput("\(counts) \(namedCount); remove it if it is not a user")
         }
-        guard !meanings.dropFirst(cells.count).contains(where: { $0 == .field(.enabled) || $0 == .field(.status) })
-        else { throw MalformedInput("\(counts) \(namedCount), so it does not say whether the user is disabled") }
-        guard !meanings.dropFirst(cells.count).contains(.field(.groups)) else {
+        let missing = meanings.dropFirst(cells.count)
+        guard !(ImportColumn.ofState + [.closed]).contains(where: { missing.contains(.field($0)) }) else {
+            throw MalformedInput("\(counts) \(namedCount), so it does not say whether the user is disabled")
+        }
+        guard !missing.contains(.field(.groups)) else {
             throw MalformedInput("\(counts) \(namedCount), so it does not say which groups the user is in")
         }
     }
