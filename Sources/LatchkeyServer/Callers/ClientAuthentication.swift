@@ -32,7 +32,7 @@ struct ClientAuthentication: Sendable {
     }
 
     func caller(_ request: Request, form: Form, knownID: String? = nil) async throws -> Caller {
-        let basic = try basicCredentials(request)
+        let basic = try Self.basicCredentials(request)
         let assertion = try ClientAssertion(form: form)
         guard [basic != nil, form["client_secret"] != nil, assertion != nil].count(where: { $0 }) <= 1 else {
             throw Refusal.invalidRequest("use only one way of client authentication")
@@ -76,11 +76,21 @@ struct ClientAuthentication: Sendable {
         try await database.commit(as: caller) { _ in }
     }
 
+    /// Each client that a request names, in any of the ways that `caller` takes. Nothing is verified.
+    static func claimedClientIDs(in request: Request, form: Form) -> [String] {
+        let basic = try? basicCredentials(request)
+        let assertion = try? ClientAssertion(form: form)
+        return [
+            basic?.id, form["client_id"], assertion?.claimedClientID, ClientAttestation.claimedClientID(in: request),
+        ]
+        .compactMap { $0 }
+    }
+
     static func refusal(_ description: String) -> Refusal {
         Refusal(401, .invalidClient, description, headers: ["WWW-Authenticate": "Basic realm=\"latchkey\""])
     }
 
-    private func basicCredentials(_ request: Request) throws -> (id: String, secrets: [String])? {
+    private static func basicCredentials(_ request: Request) throws -> (id: String, secrets: [String])? {
         let header = request.headers["Authorization"]?.split(atByte: " ", limit: 1) ?? []
         guard header.first?.asciiLowercased == "basic" else { return nil }
         guard header.count == 2, let text = (try? [UInt8](anyBase64: header[1])).flatMap({ String(strictUTF8: $0) }),

@@ -20,9 +20,11 @@ struct ClientOrigins: Sendable {
 
     /// Nothing is verified here: the route refuses a request whose names are false.
     private func namedClients(in request: Request) -> [Client] {
-        let form = try? request.form()
-        let tokens = [(try? PresentedToken(headers: request.headers))?.value, form?["access_token"]]
-        let owners = tokens.compactMap { $0 }.map { (try? UnverifiedJWT($0))?.unverifiedClaims["client_id"]?.string }
-        return (owners + [form?["client_id"]]).compactMap { id in id.flatMap { clients[$0] } }
+        let form = (try? request.form()) ?? [:]
+        let tokens = [(try? PresentedToken(headers: request.headers))?.value, form["access_token"]]
+        let owners = tokens.compactMap { $0 }.compactMap {
+            (try? UnverifiedJWT($0))?.unverifiedClaims["client_id"]?.string
+        }
+        return (owners + ClientAuthentication.claimedClientIDs(in: request, form: form)).compactMap { clients[$0] }
     }
 }

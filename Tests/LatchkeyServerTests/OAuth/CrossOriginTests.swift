@@ -73,6 +73,14 @@ import Testing
         #expect(exposed?.hasPrefix("DPoP-Nonce, WWW-Authenticate") == true)
     }
 
+    @Test(arguments: [("backend", 200, nil), ("shop", 400, shop)] as [(String, Int, String?)])
+    func basicAuthenticationNamesItsClientToo(client: String, status: Int, allowed: String?) async {
+        let basic = "Basic " + "\(client):\(TestServer.secret)".bytes.base64
+        let reply = await server.post(
+            "/token", ["grant_type": "client_credentials"], headers: ["Origin": Self.shop, "Authorization": basic])
+        #expect(reply.status == status && reply.headers[Self.allowOrigin] == allowed)
+    }
+
     @Test func publicDocumentsAreForAnyone() async {
         for path in ["/.well-known/openid-configuration", "/.well-known/oauth-authorization-server", "/jwks"] {
             let origin = "https://evil.example"
