@@ -74,6 +74,22 @@ def test_a_server_on_this_machine_may_have_any_certificate(serve, tmp_path):
         assert len(mailbox.mails) == 1
 
 
+def test_an_address_outside_ascii_goes_by_smtputf8_or_is_refused_alone(server, mailbox):
+    for address in ["jörg@example.com", "ада@пример.example", "ada@example.com"]:
+        sent = server.command("mail", "test", address)
+        assert sent.returncode == 0, sent.stderr
+        mail = mailbox.next(address)
+        assert mail.is_utf8 != address.isascii() and f"To: {address}\r\n".encode() in mail.raw
+
+    mailbox.stop()
+    mailbox.takes_utf8 = False
+    mailbox.start()
+    assert server.command("mail", "test", "ada@example.com").returncode == 0
+    refused = server.command("mail", "test", "jörg@example.com")
+    assert refused.returncode == 1 and "refused the recipient" in refused.stderr
+    assert "failure" not in status(server)
+
+
 def test_an_outage_delays_mail_and_nothing_else(server, mailbox, tmp_path):
     mailbox.stop()
     invite(server, "ada")

@@ -25,6 +25,7 @@ class Mail:
         self.sender = envelope.mail_from
         [self.to] = envelope.rcpt_tos
         self.session = session
+        self.is_utf8 = envelope.smtp_utf8
         self.message = email.message_from_bytes(self.raw, policy=email.policy.SMTP)
         self.subject = str(self.message["Subject"])
         self.text = self.message.get_body(["plain"]).get_content()
@@ -42,10 +43,12 @@ class Mail:
     @property
     def defects(self):
         """Whatever breaks RFC 5322 or MIME."""
-        parts = list(self.message.walk())
+        # Python's parser knows only ASCII addresses.
+        raw = self.raw.replace(self.to.encode(), b"a@example.com") if self.is_utf8 else self.raw
+        parts = list(email.message_from_bytes(raw, policy=email.policy.SMTP).walk())
         found = [defect for part in parts for defect in part.defects]
         found += [defect for part in parts for value in part.values() for defect in value.defects]
-        lines = self.raw.split(b"\r\n")
+        lines = raw.split(b"\r\n")
         return found + [line for line in lines if len(line) > 998 or not re.fullmatch(rb"[ -~]*", line)]
 
 
@@ -64,6 +67,7 @@ class Mailbox:
         self.data_reply = None
         self.recipients_tried = []
         self.passwords_tried = []
+        self.takes_utf8 = True
         self._taken = set()
         self._controller = None
 
@@ -81,7 +85,7 @@ class Mailbox:
 
     def start(self):
         """Also after `stop`, on the same port."""
-        options = {}
+        options = {"enable_SMTPUTF8": self.takes_utf8}
         if self.tls:
             context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
             context.load_cert_chain(*self.certificate)

@@ -48,6 +48,15 @@ struct MailSettings: Sendable {
 
     /// An address, or a name and then an address in angle brackets.
     private static func sender(_ text: String) throws -> (name: String?, address: MailAddress) {
+        let sender = try mailbox(text)
+        // Otherwise every mail would need SMTPUTF8, at each server on its way.
+        guard sender.address.text.isASCII else {
+            throw MalformedInput("the address must be ASCII; write an international domain as xn--...")
+        }
+        return sender
+    }
+
+    private static func mailbox(_ text: String) throws -> (name: String?, address: MailAddress) {
         let parts = text.trimmed.split(atByte: "<", keepingEmpty: true)
         guard parts.count == 2, parts[1].hasSuffix(">") else { return (nil, try MailAddress(text.trimmed)) }
         let name = parts[0].replacing("\"", with: "").trimmed

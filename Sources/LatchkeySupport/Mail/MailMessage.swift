@@ -44,7 +44,7 @@ package struct MailMessage: Sendable {
         self.body = body
     }
 
-    /// All of it is ASCII, in short lines.
+    /// It has short lines, and is ASCII but for the recipient's address (RFC 6532).
     package var serialized: [UInt8] {
         let name = Self.isPlain(senderName) ? "\"\(senderName)\"" : Self.encodedWords(senderName)
         let headers = [

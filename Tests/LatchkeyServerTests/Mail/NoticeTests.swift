@@ -60,6 +60,12 @@ import Testing
         #expect(items == ["The passkey or key “\(answer == nil ? "https //bad example" : "…")” was suspended."])
     }
 
+    @Test(arguments: ["jörg@example.com", "ada@müller.example", "अजय्@डाटा.example"])
+    func anAddressInAnyScriptIsTold(address: String) async throws {
+        _ = try await server.enrol("other", ["email": address])
+        #expect(try await server.mail().map(\.recipient.text) == [address])
+    }
+
     @Test func aSignInSendsNothingAndItsEventHasNoAddress() async throws {
         _ = try await server.signIn(ada)
         #expect(try await server.mail().isEmpty)
