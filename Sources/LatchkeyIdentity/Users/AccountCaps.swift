@@ -21,8 +21,17 @@ package enum AccountCaps {
         try endSomeSurplus(userID: userID, context: context, in: transaction)
     }
 
+    /// Before a change to a whole account, which would hold everybody up if the account grew before there were caps.
+    /// Any other is left alone, since the change may yet be refused.
+    package static func enforceIfFarOver(userID: String, context: ActionContext, database: any Database) async throws {
+        let isFarOver = try await database.read {
+            try $0.hasMore(thanSignIns: 2 * maximumSignIns, orDevices: 2 * maximumDevices, userID: userID)
+        }
+        if isFarOver { try await enforce(userID: userID, context: context, database: database) }
+    }
+
     /// Brings one account down to the caps, in as many writes as that takes.
-    package static func enforce(userID: String, context: ActionContext, database: any Database) async throws {
+    private static func enforce(userID: String, context: ActionContext, database: any Database) async throws {
         guard try await database.read({ try isOver(userID: userID, in: $0) }) else { return }
         try await database.writeInBatches { try endSomeSurplus(userID: userID, context: context, in: $0) }
     }

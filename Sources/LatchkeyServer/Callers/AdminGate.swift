@@ -50,8 +50,7 @@ struct AdminGate: Sendable {
                 return user
             }
             _ = try await database.read(find)
-            // An account that is far past its caps would hold everybody up.
-            try await AccountCaps.enforce(userID: id, context: request.context, database: database)
+            try await AccountCaps.enforceIfFarOver(userID: id, context: request.context, database: database)
             return try await database.commit(asOperatorIn: request.context) { try action(find($0), request, $0) }
         }
     }

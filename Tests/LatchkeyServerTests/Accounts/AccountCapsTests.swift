@@ -84,6 +84,12 @@ import Testing
         #expect(try await count("grants") == 0)
     }
 
+    @Test func aRefusedChangeEndsNoSignIn() async throws {
+        try await pileUp("grants", count: 1016)
+        #expect(await server.admin("PATCH", "/users/" + ada.id, JSON.Object(["username": ""])).status == 400)
+        #expect(try await count("grants") == 1016)
+    }
+
     @Test func aDeviceThatHasGivenWayIsStillListedAndCanBeRevoked() async throws {
         try await pileUp("device_users", count: 101)
         try await server.server.maintainOnce()
