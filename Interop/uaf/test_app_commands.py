@@ -33,6 +33,17 @@ def test_enrol_sign_in_change_the_pin_and_remove(serve):
     assert "not enrolled" in app(server, "signin").stderr
 
 
+def test_remove_says_whether_the_server_has_been_told(server):
+    for name, is_suspended in [("ada", False), ("bob", True)]:
+        user = server.invite(name)
+        assert app(server, "enrol", user["link"]).returncode == 0
+        if is_suspended:
+            device = credentials(server, user)[0]["device_id"]
+            assert server.admin("PATCH", f"/devices/{device}", {"status": "suspended"}).status_code == 204
+        removed = json.loads(app(server, "remove", "--yes", "--json").stdout)
+        assert (removed["server_told"], len(credentials(server, user))) == ((False, 1) if is_suspended else (True, 0))
+
+
 def test_two_accounts_a_revoked_key_and_a_forgotten_pin(server):
     ada, bob = server.invite("ada"), server.invite("bob")
     assert [app(server, "enrol", user["link"]).returncode for user in (ada, bob)] == [0, 0]

@@ -57,15 +57,16 @@ enum AppCommands {
             guard user == nil || !names.isEmpty else { throw CommandFailure("this phone has no such account") }
             let whose = names.isEmpty ? "this phone" : "the key of " + names.joined(separator: ", ").printable()
             try invocation.agree("Remove \(whose)? If it is the last way in, a new invitation will be needed.")
+            var isTold = false
             if invocation.has("local") {
                 for name in names { try await app.client.forgetDeviceKeys(app.key, of: name) }
             } else {
-                try await app.phone.forget(user, evenIfLast: true)
+                isTold = try await app.phone.forgetTellingServer(user, evenIfLast: true)
             }
             try await app.forgetIfEmpty()
             invocation.report(
-                JSON.Object(["removed": names, "server_told": !invocation.has("local")]),
-                text: invocation.has("local") ? "Removed here. The server still lists the key." : "Removed.")
+                JSON.Object(["removed": names, "server_told": isTold]),
+                text: isTold ? "Removed." : "Removed here only. Revoke the phone at the server too.")
         }
     }
 }

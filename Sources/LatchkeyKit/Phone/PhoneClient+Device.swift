@@ -33,10 +33,17 @@ extension PhoneClient {
     /// `evenIfLast`. A server that does not know the device, or has suspended it, cannot be told. Then it throws
     /// `unknownDevice` or `suspended` unless `evenIfLast`, with which the keys are deleted here alone.
     public func forget(_ username: String? = nil, evenIfLast: Bool = false) async throws {
+        _ = try await forgetTellingServer(username, evenIfLast: evenIfLast)
+    }
+
+    /// The same. Returns false if the keys were deleted here alone, and the server may still list them.
+    package func forgetTellingServer(_ username: String?, evenIfLast: Bool) async throws -> Bool {
+        var isTold = true
         do {
             try await clearingIfRevoked { try await revoke(for: username, evenIfLast: evenIfLast) }
         } catch let error as LatchkeyError where [.unknownDevice, .suspended].contains(error.code) {
             guard evenIfLast else { throw error }
+            isTold = false
         } catch let error as LatchkeyError where error.needsEnrolment {
             // The server has nothing to revoke.
         }
@@ -49,6 +56,7 @@ extension PhoneClient {
         await client.recheckSessions()
         // With its last account the server has revoked the device, and then the device key goes too.
         if username != nil { _ = try await start() }
+        return isTold
     }
 
     private func revoke(for username: String?, evenIfLast: Bool) async throws {
