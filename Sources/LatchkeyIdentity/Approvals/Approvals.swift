@@ -102,13 +102,12 @@ package struct Approvals: Sendable {
     }
 
     /// The back end's poll. Throws `PollError` until the user has approved.
-    package func collect(_ operation: PendingOperation, in commit: Commit<some Sender>) throws -> LiveGrant {
+    package func collect(_ operation: PendingOperation, in commit: Commit<some Sender>) throws -> (
+        grant: LiveGrant, record: StoredApproval
+    ) {
         var operation = operation
         switch operation.state {
-        case .approved:
-            let record = try Self.record(id: operation.id, of: commit.caller.clientID, in: commit.transaction)
-            guard let ending = try endIfLapsed(record, in: commit) else { break }
-            throw AfterCommit(ending == .cancelled ? ApprovalError.cancelled : .deviceRevoked)
+        case .approved: break
         case .denied: throw try ApprovalError.denied(commit.transaction.approval(id: operation.id)?.denialReason)
         case .cancelled: throw ApprovalError.cancelled
         case .deviceRevoked: throw ApprovalError.deviceRevoked
@@ -120,12 +119,16 @@ package struct Approvals: Sendable {
             try commit.transaction.recordPoll(of: operation, at: commit.now)
             throw Polling.stillWaiting(isTooEarly: isTooEarly)
         }
+        let record = try Self.record(id: operation.id, of: commit.caller.clientID, in: commit.transaction)
+        if let ending = try endIfLapsed(record, in: commit) {
+            throw AfterCommit(ending == .cancelled ? ApprovalError.cancelled : .deviceRevoked)
+        }
         guard let request = operation.approval, let authentication = operation.authentication
         else { throw ApprovalError.alreadyCollected }
         try Authorities.requireMayBeApproved(request, by: authentication.userID, in: commit.transaction)
         operation.state = .collected
         try commit.transaction.update(operation)
-        return try grants.start(request.permissions, for: authentication, in: commit)
+        return (try grants.start(request.permissions, for: authentication, in: commit), record)
     }
 
     /// The record, as the back end may be told it. Before its first receipt an approval must pass what `collect` demands
@@ -167,20 +170,20 @@ package struct Approvals: Sendable {
                 hindrance = error
             }
         }
-        // Or five wrong PINs would steer a back end to what it keeps for users without a phone.
-        let hasSuspendedKey = try transaction.credentials(userID: user.id).contains { key in
-            key.suspension != nil && key.deviceID != nil && [nil, key.deviceID].contains(delivery.deviceID)
-        }
-        if hasSuspendedKey { hindrance = hindrance ?? .suspended }
+        var passkeyHindrance: DeviceError?
         if delivery.allowsPasskey, delivery.deviceID == nil {
             do {
                 _ = try BrowserApproval.passkeys(of: user, policy: policy, at: now, in: transaction)
                 return (able, true)
             } catch ApprovalError.noDevice(let cause) {
-                hindrance = hindrance ?? cause
+                passkeyHindrance = cause
             }
         }
-        guard !able.isEmpty else { throw ApprovalError.noDevice(hindrance) }
-        return (able, false)
+        guard able.isEmpty else { return (able, false) }
+        // Or five wrong PINs would steer a back end to what it keeps for users without a phone.
+        let hasSuspendedKey = try transaction.credentials(userID: user.id).contains { key in
+            key.suspension != nil && key.deviceID != nil && [nil, key.deviceID].contains(delivery.deviceID)
+        }
+        throw ApprovalError.noDevice(hindrance ?? (hasSuspendedKey ? .suspended : passkeyHindrance))
     }
 }

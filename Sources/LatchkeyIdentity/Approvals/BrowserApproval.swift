@@ -38,7 +38,7 @@ package struct BrowserApproval: Sendable {
 
     /// It starts no sign-in of the browser, and the back end's tokens are as weak as those of a phone's approval.
     package func approve(
-        by signIn: VerifiedSignIn, evidence: BrowserEvidence, policy: PhonePolicy, in commit: Commit<NoClient>
+        by signIn: VerifiedSignIn, signed: SignedAnswer, policy: PhonePolicy, in commit: Commit<NoClient>
     ) throws {
         let eligible = try Self.passkeys(of: user, policy: policy, at: commit.now, in: commit.transaction)
         guard signIn.credentialIDs.allSatisfy(eligible.map(\.credential.id).contains) else {
@@ -48,8 +48,7 @@ package struct BrowserApproval: Sendable {
         var approved = operation
         approved.state = .approved
         approved.authentication = signIn.authentication.crossingDevices
-        approved.evidence = .browser(evidence)
-        try approved.recordAnswer(.approvalApproved, in: commit)
+        try approved.recordAnswer(.approvalApproved, signed: signed, in: commit)
     }
 
     package func deny(reason: DenialReason?, in commit: Commit<NoClient>) throws {

@@ -96,9 +96,9 @@ package struct OpenOperation: Sendable {
         throw AfterCommit(OperationError.wrongNumber)
     }
 
-    /// Spends the challenge that the sign-in answers. `evidence` is kept only for an approval, whose receipt needs it.
+    /// Spends the challenge that the sign-in answers. `signed` is kept only for an approval, whose receipt needs it.
     package func approve(
-        by signIn: VerifiedSignIn, answering challenge: Proof, evidence: ApprovalEvidence, policy: PhonePolicy,
+        by signIn: VerifiedSignIn, answering challenge: Proof, signed: SignedAnswer, policy: PhonePolicy,
         in commit: Commit<some Sender>
     ) throws {
         let eligible = try signer(userID: signIn.authentication.userID, policy: policy, at: commit.now).keys
@@ -114,8 +114,7 @@ package struct OpenOperation: Sendable {
         case .signIn:
             try conclude(approved, as: .approved, .phoneSignInApproved, in: commit)
         case .approval:
-            approved.evidence = evidence
-            try conclude(approved, as: .approved, .approvalApproved, in: commit)
+            try conclude(approved, as: .approved, .approvalApproved, signed: signed, in: commit)
         }
     }
 
@@ -128,13 +127,12 @@ package struct OpenOperation: Sendable {
 
     private func conclude(
         _ operation: PendingOperation, as state: PendingOperation.State, _ event: AuditEvent,
-        reason: DenialReason? = nil,
-        in commit: Commit<some Sender>
+        signed: SignedAnswer? = nil, reason: DenialReason? = nil, in commit: Commit<some Sender>
     ) throws {
         var operation = operation
         operation.state = state
         operation.deviceID = deviceID
-        try operation.recordAnswer(event, reason: reason, in: commit)
+        try operation.recordAnswer(event, signed: signed, reason: reason, in: commit)
         // Only a push has no token.
         if case .signIn(let request) = operation.subject, operation.tokenHash == nil, state != .approved,
             let userID = operation.userID

@@ -1,6 +1,17 @@
 import LatchkeyCore
 import LatchkeyStore
 
+/// What the user's key has signed for an approval, and what then vouches for its record.
+package struct SignedAnswer: Sendable {
+    let evidence: ApprovalEvidence
+    let macs: ApprovalMACs
+
+    package init(_ evidence: ApprovalEvidence, macs: ApprovalMACs) {
+        self.evidence = evidence
+        self.macs = macs
+    }
+}
+
 extension PendingOperation {
     package var approval: ApprovalRequest? {
         switch subject {
@@ -19,9 +30,14 @@ extension PendingOperation {
     }
 
     /// Stores the user's answer, which is its state by now, and audits it.
-    func recordAnswer(_ event: AuditEvent, reason: DenialReason? = nil, in commit: Commit<some Sendable>) throws {
+    func recordAnswer(
+        _ event: AuditEvent, signed: SignedAnswer? = nil, reason: DenialReason? = nil, in commit: Commit<some Sendable>
+    ) throws {
         try commit.transaction.update(self)
-        if approval != nil { try commit.transaction.recordAnswer(to: self, reason: reason, at: commit.now) }
+        if approval != nil {
+            try commit.transaction.recordAnswer(to: self, evidence: signed?.evidence, reason: reason, at: commit.now)
+            try signed?.macs.authenticate(approvalID: id, in: commit.transaction)
+        }
         try commit.context.audit(event, of: self, reason: reason, in: commit.transaction)
         if reason == .notMe {
             try commit.context.audit(

@@ -5,9 +5,12 @@ import LatchkeyStore
 /// Each returns what it has suspended in other accounts, since staff are makers too.
 package struct Accounts: Sendable {
     private let revocations: Revocations
+    private let clientTerms: [String: ClientTerms]
 
-    package init(revocations: Revocations) {
+    /// `clientTerms` are those of the clients that are only for some groups, by ID.
+    package init(revocations: Revocations, clientTerms: [String: ClientTerms]) {
         self.revocations = revocations
+        self.clientTerms = clientTerms
     }
 
     package func change(_ user: User, with edit: UserEdit, by agent: Agent, in transaction: Transaction) throws -> (
@@ -26,6 +29,10 @@ package struct Accounts: Sendable {
             }
         }
         try Users.updateProfile(from: user, to: changed, context: context, in: transaction)
+        // A web app with a session of its own makes no refresh at which it could be refused.
+        for (clientID, terms) in clientTerms where terms.admits(user) && !terms.admits(changed) {
+            try transaction.endAppSessions(userID: user.id, clientID: clientID)
+        }
         if changed.role != user.role {
             try Roles.set(changed.role, of: user, context: context, in: transaction)
         }

@@ -50,12 +50,11 @@ package enum PINs {
         return PINAttempt.maximumFailures
     }
 
-    /// Whether the key's signature of this challenge counts. That of a key without a PIN always does.
+    /// Whether the PIN of a key that has one has been proved for this challenge.
     package static func isUnlocked(
         _ credential: Credential, for challenge: [UInt8], at now: Int64, in transaction: Transaction
     ) throws -> Bool {
-        guard credential.pin != nil else { return true }
-        return try transaction.hasRightPIN(for: challenge, of: credential, beyond: now + verdictSeconds - unlockSeconds)
+        try transaction.hasRightPIN(for: challenge, of: credential, beyond: now + verdictSeconds - unlockSeconds)
     }
 
     /// A key whose PIN the phone has checked until now brings its first verifier along. A biometric key has none to bring.

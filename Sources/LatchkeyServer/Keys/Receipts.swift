@@ -1,7 +1,7 @@
 import LatchkeyCoding
 import LatchkeyCore
+import LatchkeyIdentity
 import LatchkeyStore
-import LatchkeyVerify
 
 /// Signs the receipts of approvals.
 struct Receipts: Sendable {
@@ -15,38 +15,24 @@ struct Receipts: Sendable {
         guard macs.isAuthentic(approval, at: now) else {
             throw Refusal.invalidGrant("the record of this approval was changed, or made under a secret that is lost")
         }
+        return try receipt(ofAuthentic: approval, at: now, in: transaction)
+    }
+
+    /// For staff. There is none while the approval can still be cancelled, so looking makes nothing final.
+    func copy(of approval: StoredApproval, at now: Int64, in transaction: Transaction) throws -> String? {
+        guard approval.status(at: now) == .approved, approval.authentication == nil, macs.isAuthentic(approval, at: now)
+        else { return nil }
+        return try receipt(ofAuthentic: approval, at: now, in: transaction)
+    }
+
+    private func receipt(ofAuthentic approval: StoredApproval, at now: Int64, in transaction: Transaction) throws
+        -> String
+    {
         if let stored = approval.receipt, try transaction.noteReceipt(signedByKey: stored.keyID) { return stored.text }
         let claims = JSON.Object(["iss": issuer, "iat": now]).merging(approval.claims)
         let receipt = try signingKeys.signReceipt(claims, at: now, in: transaction)
         try transaction.store(receipt, ofApproval: approval.id)
         if approval.mac == nil { try macs.authenticate(approvalID: approval.id, in: transaction) }
         return receipt.text
-    }
-
-    /// For staff. There is none while the approval can still be cancelled, so looking makes nothing final.
-    func copy(of approval: StoredApproval, at now: Int64, in transaction: Transaction) throws -> String? {
-        guard approval.authentication == nil, macs.isAuthentic(approval, at: now) else { return nil }
-        return try deliver(approval, at: now, in: transaction)
-    }
-}
-
-extension StoredApproval {
-    /// All that a receipt says about it.
-    var claims: JSON.Object {
-        JSON.Object([
-            "aud": request.clientID, "sub": userID, "auth_time": answeredAt, "auth_req_id": id, "text": request.text,
-            "fields": request.fields.unlessEmpty, "authorization_details": request.details, "device_id": deviceID,
-            "shown_by": evidence?.display.rawValue,
-        ])
-        .merging(evidence?.object ?? JSON.Object())
-    }
-}
-
-extension ApprovalEvidence {
-    var display: ApprovalReceipt.Display {
-        switch self {
-        case .app: .app
-        case .browser: .browser
-        }
     }
 }

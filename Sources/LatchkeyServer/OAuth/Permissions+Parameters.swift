@@ -9,8 +9,7 @@ extension Permissions {
     /// client may not have is refused.
     init(requestedIn form: Form, by client: Client, among clients: ClientRegistry, issuer: String) throws {
         let scopes = try Self.scopes(in: form).filter(clients.knows(scope:))
-        if let refused = scopes.first(where: { !client.mayHave(scope: $0) || clients.reserves(scope: $0, from: client) }
-        ) {
+        if let refused = scopes.first(where: { !clients.offers(scope: $0, to: client) }) {
             throw Refusal(400, .invalidScope, "this client may not have the scope \(refused)")
         }
         self.init(
@@ -38,12 +37,12 @@ extension Permissions {
     }
 
     /// The scopes that a refresh asks for. Many clients repeat what they first sent, so what was dropped then is
-    /// dropped again.
-    func withScopes(askedIn form: Form, among clients: ClientRegistry) throws -> Permissions {
+    /// dropped again, also if it has become another client's since.
+    func withScopes(askedIn form: Form, by client: Client, among clients: ClientRegistry) throws -> Permissions {
         let sent = try Self.scopes(in: form)
         guard !sent.isEmpty else { return self }
         var asked = self
-        asked.scopes = sent.filter(clients.knows(scope:))
+        asked.scopes = sent.filter { scopes.contains($0) || clients.offers(scope: $0, to: client) }
         if let wider = asked.scopes.first(where: { !scopes.contains($0) }) {
             throw Refusal(400, .invalidScope, "the scope \(wider) was not granted; leave it out, or sign in again")
         }

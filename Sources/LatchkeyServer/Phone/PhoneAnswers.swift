@@ -60,8 +60,8 @@ struct PhoneAnswers: Sendable {
 
         return try await commit(reference, call) { open, commit in
             try open.approve(
-                by: outcome.signIn, answering: unspent, evidence: .app(evidence), policy: policy, in: commit)
-            if operation.kind == .approval { try macs.authenticate(approvalID: operation.id, in: commit.transaction) }
+                by: outcome.signIn, answering: unspent, signed: SignedAnswer(.app(evidence), macs: macs),
+                policy: policy, in: commit)
             return .approved
         }
     }

@@ -1,6 +1,7 @@
 import LatchkeyCoding
 import LatchkeyCore
 import LatchkeyCrypto
+import LatchkeyIdentity
 import LatchkeyVerify
 
 /// The clients that the server knows.
@@ -21,6 +22,11 @@ struct ClientRegistry: Sendable {
     /// Whether the operator has an app that could act as a user's phone.
     var hasPhoneApp: Bool { all.contains { $0.isFirstParty && !$0.isConfidential } }
 
+    /// By ID, the terms of those that are only for some groups.
+    var termsWithGroups: [String: ClientTerms] {
+        Dictionary(all.filter { $0.terms.allowedGroups != nil }.map { ($0.id, $0.terms) }) { first, _ in first }
+    }
+
     var apiScopes: [String] { all.flatMap(\.scopes) }
 
     func knows(scope: String) -> Bool {
@@ -33,8 +39,9 @@ struct ClientRegistry: Sendable {
     }
 
     /// A scope that clients list is an API's, and only for them. That holds for `groups` too, if an API has such a scope.
-    func reserves(scope: String, from client: Client) -> Bool {
-        !client.scopes.contains(scope) && all.contains { $0.scopes.contains(scope) }
+    func offers(scope: String, to client: Client) -> Bool {
+        guard client.mayHave(scope: scope) else { return false }
+        return client.scopes.contains(scope) || !all.contains { $0.scopes.contains(scope) }
     }
 }
 

@@ -19,7 +19,7 @@ extension StoredApproval {
         summary(clients: clients, at: now).merging(
             JSON.Object([
                 "user_id": userID, "client_id": request.clientID, "reason": reason, "device_id": deviceID,
-                "shown_by": evidence?.display.rawValue, "authorization_details": request.details,
+                "shown_by": evidence?.shownBy, "authorization_details": request.details,
             ]))
     }
 }

@@ -59,12 +59,21 @@ extension Transaction {
                 AND NOT EXISTS (SELECT 1 FROM sessions WHERE sessions.id = follows AND sessions.expires_at > \(now))
             """
         guard let sessionID: String = try connection.query(orphan).first.map({ try $0["follows"] }) else { return }
+        try endAppSessions(where: "follows = \(sessionID)")
+    }
+
+    /// Logs a user out of one app, and leaves the grants.
+    package func endAppSessions(userID: String, clientID: String) throws {
+        try endAppSessions(where: "user_id = \(userID) AND client_id = \(clientID) AND kept_until IS NOT NULL")
+    }
+
+    private func endAppSessions(where condition: SQL) throws {
         try run(
             """
             INSERT INTO outbox (due_at, destination, content, expires_at)
-            SELECT 0, \(AppSession.logoutMessage(about: "grants", connection.dialect)) FROM grants WHERE follows = \(sessionID)
+            SELECT 0, \(AppSession.logoutMessage(about: "grants", connection.dialect)) FROM grants WHERE \(condition)
             """)
-        try run("UPDATE grants SET kept_until = NULL, follows = NULL WHERE follows = \(sessionID)")
+        try run("UPDATE grants SET kept_until = NULL, follows = NULL WHERE \(condition)")
     }
 
     /// Someone who confirms that it is still them has not signed out, so their apps follow the new sign-in.

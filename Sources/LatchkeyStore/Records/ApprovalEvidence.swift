@@ -6,6 +6,14 @@ package enum ApprovalEvidence: Sendable {
     case app(AppEvidence)
     /// A passkey, on the page that showed it.
     case browser(BrowserEvidence)
+
+    /// A receipt's `shown_by`.
+    package var shownBy: String {
+        switch self {
+        case .app: "app"
+        case .browser: "browser"
+        }
+    }
 }
 
 package struct AppEvidence: Sendable {

@@ -30,7 +30,6 @@ package struct PendingOperation: Sendable {
     package var tokenHash: [UInt8]?
     package var state = State.waiting
     package var authentication: Authentication?
-    package var evidence: ApprovalEvidence?
     package var polledAt: Int64?
     package let createdAt: Int64
     package let deadline: Int64
@@ -76,7 +75,6 @@ extension PendingOperation: Record {
         deviceID = try row["device_id"]
         tokenHash = try row["token_hash"]
         authentication = try row["authentication"]
-        evidence = try row["evidence"]
         polledAt = try row["polled_at"]
     }
 }
@@ -99,7 +97,7 @@ extension Transaction {
             """
             UPDATE prompts SET user_id = \(operation.userID), device_id = \(operation.deviceID),
                 state = \(operation.state), authentication = \(operation.authentication),
-                evidence = \(operation.evidence), polled_at = \(operation.polledAt)
+                polled_at = \(operation.polledAt)
             WHERE id = \(operation.id)
             """)
         // Whoever waited has had the answer before it is collected.

@@ -82,12 +82,14 @@ extension Transaction {
             """)
     }
 
-    package func recordAnswer(to operation: PendingOperation, reason: DenialReason?, at now: Int64) throws {
+    package func recordAnswer(
+        to operation: PendingOperation, evidence: ApprovalEvidence?, reason: DenialReason?, at now: Int64
+    ) throws {
         try run(
             """
             UPDATE approvals SET state = \(operation.state), reason = \(reason?.rawValue),
                 device_id = \(operation.deviceID), authentication = \(operation.authentication),
-                evidence = \(operation.evidence), answered_at = \(now)
+                evidence = \(evidence), answered_at = \(now)
             WHERE id = \(operation.id)
             """)
     }

@@ -94,6 +94,23 @@ import Testing
         #expect(try await apps.loggedOut() == [sid])
     }
 
+    @Test func leavingTheLastGroupThatAnAppAdmitsLogsOutOfThatAppAlone() async throws {
+        let limited = WebApps.clients.replacing(#""wiki","#, with: #""wiki", "allowed_groups": ["staff", "guests"],"#)
+        let node = try await TestServer(clients: limited, sharing: server)
+        func put(in groups: [String]) async {
+            #expect(await node.admin("PATCH", user, JSON.Object(["groups": groups])).status == 200)
+        }
+        await put(in: ["staff"])
+        let sids = try await [apps.signIn().sid(), apps.signIn(scope: "openid offline_access").sid()].sorted()
+        let shop = try await apps.signIn(to: "shop").sid()
+        await put(in: ["guests"])
+        #expect(try await apps.loggedOut() == [])
+        await put(in: ["others"])
+        #expect(try await apps.loggedOut() == sids)
+        try await apps.signOut()
+        #expect(try await apps.loggedOut() == (sids + [shop]).sorted())
+    }
+
     @Test func signingOutReachesEachAppOfThatBrowserAndLeavesRefreshTokens() async throws {
         let offline = try await apps.signIn(scope: "openid offline_access")
         let sids = try await [offline.sid(), apps.signIn().sid(), apps.signIn(to: "shop").sid()]

@@ -39,6 +39,13 @@ import Testing
         #expect(try await server.refresh(token, ["scope": "calendar"]).string("scope") == "")
     }
 
+    @Test func aDroppedScopeStaysDroppedWhenAnotherClientGetsIt() async throws {
+        let scope = "openid offline_access calendar"
+        let token = try await server.signIn(nora, ["scope": scope]).string("refresh_token")
+        let later = try await TestServer(clients: #"{"client_id": "diary", "scopes": ["calendar"]}"#, sharing: server)
+        #expect(try await later.refresh(token, ["scope": scope]).string("scope") == "openid offline_access")
+    }
+
     @Test func aConfidentialClientGetsRS256UnlessItNamesAnother() async throws {
         let node = try await TestServer(
             clients: """

@@ -1,6 +1,7 @@
 import TestSupport
 import Testing
 
+@testable import LatchkeyIdentity
 @testable import LatchkeyServer
 @testable import LatchkeyStore
 

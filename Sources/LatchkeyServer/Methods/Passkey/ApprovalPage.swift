@@ -53,9 +53,9 @@ struct ApprovalPage: Sendable {
         let verified = try await signIn.verify(
             response, for: challenge(for: approval), unspent: once, client: nil, context: context)
         try await database.commit(answering: once, context: request.context) { commit in
-            try find(commit.transaction).approve(
-                by: verified, evidence: evidence(response, in: commit.transaction), policy: policy, in: commit)
-            try macs.authenticate(approvalID: approval.operation.id, in: commit.transaction)
+            let open = try find(commit.transaction)
+            let signed = try SignedAnswer(.browser(evidence(response, in: commit.transaction)), macs: macs)
+            try open.approve(by: verified, signed: signed, policy: policy, in: commit)
         }
         return .noContent
     }

@@ -125,18 +125,19 @@ struct PasskeyRegistration: Sendable {
         let party = site.relyingParty(
             for: clients.all.filter { authority.clientID == nil || authority.clientID == $0.id })
         let time = Date(unixSeconds: context.now)
-        var options = options(for: authority.user, state: state)
+        let options = options(for: authority.user, state: state)
         do {
-            // What cannot be backed up is no password manager's, and was not made unasked.
-            if state.isConditional, try !party.verify(response, for: options, at: time).isBackupEligible {
-                options.userVerification = settings.userVerification
-            }
             // What certificates prove is stored for good, so they are not judged without the metadata.
             if trustData.isMetadataMissing, try party.verify(response, for: options, at: time).attestation == .untrusted
             {
                 try await trustData.requireMetadata()
             }
             let verified = try party.verify(response, for: options, policy: policy, at: time)
+            // What cannot be backed up is no password manager's, and was not made unasked.
+            if !verified.isBackupEligible, !verified.isUserVerified, settings.userVerification == .required {
+                throw VerificationError(
+                    .userNotVerified, "the authenticator did not verify the user with a PIN or biometrics")
+            }
             // Trust is stored for good, so it does not rest on a stale list.
             if verified.attestation == .trusted, !verified.androidIssuers.isEmpty {
                 try await trustData.requireUnlisted(verified.androidIssuers)

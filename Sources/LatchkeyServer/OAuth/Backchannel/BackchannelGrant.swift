@@ -16,8 +16,7 @@ struct BackchannelGrant: Sendable {
             return operation
         } then: { operation, commit in
             // The reply is made in the transaction, so that a fault in making it does not use the approval up.
-            let grant = try approvals.collect(operation, in: commit)
-            let record = try Approvals.record(id: operation.id, of: caller.clientID, in: commit.transaction)
+            let (grant, record) = try approvals.collect(operation, in: commit)
             var reply = try tokenIssuer.tokens(for: grant, nonce: record.request.nonce, caller: caller)
             reply.approvalReceipt = try receipts.deliver(record, at: commit.now, in: commit.transaction)
             reply.authorizationDetails = record.request.details

@@ -31,7 +31,7 @@ struct RefreshGrant: Sendable {
             [clients, grants, issuer = tokenIssuer.issuer] commit in
             let live = try grants.refresh(with: token, in: commit)
             // In the transaction, so that asking for too much does not use the token up.
-            let asked = try live.grant.permissions.withScopes(askedIn: form, among: clients)
+            let asked = try live.grant.permissions.withScopes(askedIn: form, by: commit.caller.client, among: clients)
             return (live, try asked.narrowed(to: form.all("resource"), for: commit.caller.client, issuer: issuer))
         }
         return try tokenIssuer.tokens(for: live, limitedTo: permissions, caller: caller)
