@@ -90,6 +90,11 @@ def test_an_address_outside_ascii_goes_by_smtputf8_or_is_refused_alone(server, m
     assert "failure" not in status(server)
 
 
+def test_the_sender_must_be_ascii(server):
+    checked = server.command("check", LATCHKEY_MAIL_FROM="Bank <jörg@example.com>")
+    assert checked.returncode == 1 and "must be ASCII" in checked.stdout + checked.stderr
+
+
 def test_an_outage_delays_mail_and_nothing_else(server, mailbox, tmp_path):
     mailbox.stop()
     invite(server, "ada")
