@@ -30,7 +30,7 @@ struct BoundKeys: Sendable {
     }
 
     private func names() async throws -> [String] {
-        try await store.readVersioned(Self.itemName, version: Self.version)?.optional("names", .list(of: .string))
+        try await store.readVersioned(Self.itemName, version: Self.version)?.optional("names", .strings)
             ?? []
     }
 }

@@ -35,7 +35,7 @@ enum ClientCommands {
         let reply = try await AdminClient(invocation).call("POST", "/clients/reload")
         let headings = [("added", "Added"), ("removed", "Removed"), ("needs_restart", "Needs a restart")]
         let changes = try headings.compactMap { name, heading -> String? in
-            let names = try reply.require(name, .list(of: .string))
+            let names = try reply.require(name, .strings)
             return names.isEmpty ? nil : "\(heading): " + names.joined(separator: ", ").printable(limit: 2000)
         }
         invocation.report(reply, text: (["The clients have been reloaded."] + changes).joined(separator: "\n"))

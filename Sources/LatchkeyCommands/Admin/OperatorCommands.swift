@@ -44,7 +44,7 @@ enum OperatorCommands {
             [["USERS"], [reply.cell("users")]], [["DAY (UTC)", "SIGN-INS", "FAILURES"]] + byDay,
             [["REASON", "FAILURES"]] + byReason, [["PLATFORM", "DEVICES"]] + byPlatform,
         ]
-        let capped = try reply.require("capped", .list(of: .string))
+        let capped = try reply.require("capped", .strings)
         if !capped.isEmpty {
             Terminal.note("Counting stopped at its limit for: " + capped.joined(separator: ", ").printable())
         }

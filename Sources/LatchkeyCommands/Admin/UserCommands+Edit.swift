@@ -80,7 +80,7 @@ extension UserCommands {
 
         let before = try await admin.call("GET", path)
         // A typing error must not look as if someone had lost their access.
-        let groups = try before.require("groups", .list(of: .string))
+        let groups = try before.require("groups", .strings)
         if let unknown = invocation.values("leave-group").first(where: { !groups.containsSameBytes(as: $0.trimmed) }) {
             throw CommandFailure("the user is not in the group \(unknown); nothing was changed")
         }

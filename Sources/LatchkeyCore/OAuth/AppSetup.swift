@@ -66,7 +66,7 @@ extension AppSetup.Client: JSONRepresentable {
         allowsNativeSignIn = try json.require("native_sign_in", .bool)
         requiresDPoP = try json.require("require_dpop", .bool)
         requiresAttestation = try json.require("require_attestation", .bool)
-        platforms = try json.require("platforms", .list(of: .string))
+        platforms = try json.require("platforms", .strings)
         hasRedirectURI = try json.require("has_redirect_uri", .bool)
         hasAppID = try json.require("has_app_id", .bool)
     }

@@ -14,7 +14,7 @@ public struct CredentialDescriptor: Sendable, Equatable {
     /// Entries of a type other than `public-key` are skipped, as WebAuthn asks.
     static func list(_ name: String, in options: JSON.Object) throws -> [CredentialDescriptor] {
         try (options.optional(name, .list(of: .object)) ?? []).filter { $0["type"]?.string == "public-key" }.map {
-            try Self(id: $0.require("id", .bytes), transports: $0.optional("transports", .list(of: .string)) ?? [])
+            try Self(id: $0.require("id", .bytes), transports: $0.optional("transports", .strings) ?? [])
         }
     }
 }

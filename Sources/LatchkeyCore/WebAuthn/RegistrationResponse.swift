@@ -25,7 +25,7 @@ public struct RegistrationResponse: Sendable, Equatable, JSONRepresentable {
         try self.init(
             credentialID: envelope.id, clientDataJSON: envelope.response.require("clientDataJSON", .bytes),
             attestationObject: envelope.response.require("attestationObject", .bytes))
-        transports = try envelope.response.optional("transports", .list(of: .string)) ?? []
+        transports = try envelope.response.optional("transports", .strings) ?? []
         authenticatorAttachment = envelope.attachment
         clientExtensionResults = envelope.extensionResults
     }

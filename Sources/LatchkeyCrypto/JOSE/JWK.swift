@@ -75,7 +75,7 @@ package struct JWKSet: Sendable {
 
     private static func signatureEntry(_ jwk: JSON.Object) throws -> Entry? {
         guard try jwk.optional("use", .string) ?? "sig" == "sig",
-            try jwk.optional("key_ops", .list(of: .string))?.contains("verify") ?? true
+            try jwk.optional("key_ops", .strings)?.contains("verify") ?? true
         else { return nil }
         return try Entry(
             id: jwk.optional("kid", .string), algorithm: jwk.optional("alg", .string), key: PublicKey(jwk: jwk))

@@ -58,6 +58,6 @@ extension JSON.Shape<Int64> {
 extension JSON.Shape<[String]> {
     /// One string or a list of them, as `aud` may be.
     package static var oneOrMoreStrings: Self {
-        Self("a string or a list of strings") { $0.string.map { [$0] } ?? Self.list(of: .string).read($0) }
+        Self("a string or a list of strings") { $0.string.map { [$0] } ?? Self.strings.read($0) }
     }
 }

@@ -44,7 +44,7 @@ extension Account {
         init(_ record: JSON.Object) throws {
             id = try record.require("id", .string)
             clientName = try record.optional("client_name", .string) ?? id
-            permissions = try record.require("permissions", .list(of: .string))
+            permissions = try record.require("permissions", .strings)
             createdAt = try record.optional("created_at", .date)
         }
     }

@@ -41,7 +41,7 @@ extension Account {
     /// Makes new recovery codes in place of the old ones. They cannot be read again, so show them now.
     public func makeRecoveryCodes() async throws -> [String] {
         try await call("POST", "recovery-codes", body: JSON.Object()).read("the recovery codes") {
-            try $0.require("codes", .list(of: .string))
+            try $0.require("codes", .strings)
         }
     }
 

@@ -13,7 +13,7 @@ extension Account {
     public func updateSystemPasskeys(name: String? = nil) async throws {
         guard client.provider.passkeyReporter != nil else { return }
         let removed = try await call("GET", "credentials").read("the credentials") {
-            try $0.optional("removed", .list(of: .string)) ?? []
+            try $0.optional("removed", .strings) ?? []
         }
         var news = removed.compactMap(PasskeyNews.removal)
         if let userHandle, let name = name ?? username { news.append(.renamed(userHandle: userHandle, name: name)) }

@@ -42,7 +42,7 @@ public struct TrustAnchor: Sendable {
         }
         let selfSigned = try fetcher.claims(
             of: own, by: entity, about: entity, keys: Self.keys(in: own.unverifiedClaims))
-        let hints = try selfSigned.require("authority_hints", .list(of: .string))
+        let hints = try selfSigned.require("authority_hints", .strings)
         var failure: any Error = MalformedInput("its authority_hints do not lead to the anchor")
         let superiors = hints.containsSameBytes(as: entityID) ? [entityID] : intermediates > 0 ? hints : []
         for superior in superiors.prefix(Self.maximumHints) {

@@ -40,7 +40,7 @@ struct ProviderMetadata: Sendable {
                 .issuerMismatch, "the provider calls itself \(named.printable(limit: 200)), not \(issuer.text)\(advice)"
             )
         }
-        pkceMethods = try document.optional("code_challenge_methods_supported", .list(of: .string))
+        pkceMethods = try document.optional("code_challenge_methods_supported", .strings)
         let methods = document["token_endpoint_auth_methods_supported"]?.array?.compactMap(\.string) ?? []
         secretMethods = methods.compactMap(ClientSecret.Method.init)
         let scopes = document["scopes_supported"]?.array?.compactMap(\.string) ?? []

@@ -64,7 +64,7 @@ extension Session {
         }
         try self.init(
             id: stored.require("id", .string), scopes: stored.require("scope", .scopes),
-            resources: stored.require("resources", .list(of: .string)),
+            resources: stored.require("resources", .strings),
             accessTokens: Dictionary(tokens) { first, _ in first },
             refreshToken: stored.optional("refresh_token", .string), idToken: stored.optional("id_token", .string),
             claims: stored.require("claims", .object), keyThumbprint: stored.optional("key", .string),
@@ -72,7 +72,7 @@ extension Session {
             home: InstallationID(stored.optional("installation", .string)),
             askedScopes: stored.optional("asked_scope", .scopes),
             refreshNeedsScope: stored.optional("refresh_needs_scope", .bool) ?? false,
-            replacedTokens: stored.optional("replaced_tokens", .list(of: .string)) ?? [],
+            replacedTokens: stored.optional("replaced_tokens", .strings) ?? [],
             obstacle: stored.optional("obstacle", .string).flatMap(Obstacle.init(rawValue:)))
     }
 

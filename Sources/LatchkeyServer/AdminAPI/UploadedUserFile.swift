@@ -50,7 +50,7 @@ struct UploadedUserFile {
             guard let name = member.value.string else { throw MalformedInput("each of \"columns\" must be a string") }
             return (header: member.name, name: name)
         }
-        return try ColumnChoices(columns: columns, ignoring: body.optional("ignore", .list(of: .string)) ?? [])
+        return try ColumnChoices(columns: columns, ignoring: body.optional("ignore", .strings) ?? [])
     }
 
     private static func tooLarge(_ limit: String) -> Refusal {

@@ -16,9 +16,9 @@ extension UserEdit {
         email = try body.clearable("email", .string)
         isEmailVerified = try body.optional("email_verified", .bool)
         externalID = try body.clearable("external_id", .string)
-        groups = try body.clearable("groups", .list(of: .string)).map { $0 ?? [] }
-        joinedGroups = try body.optional("join_groups", .list(of: .string)) ?? []
-        leftGroups = try body.optional("leave_groups", .list(of: .string)) ?? []
+        groups = try body.clearable("groups", .strings).map { $0 ?? [] }
+        joinedGroups = try body.optional("join_groups", .strings) ?? []
+        leftGroups = try body.optional("leave_groups", .strings) ?? []
         attributes = try body.clearable("attributes", .object).map { $0 ?? JSON.Object() }
         isDisabled = try body.optional("disabled", .bool)
         role = try body.clearable("role", .role)

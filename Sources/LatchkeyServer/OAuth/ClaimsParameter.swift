@@ -61,6 +61,6 @@ struct ClaimsParameter: Sendable {
     }
 
     private static func values(of request: JSON.Object) throws -> [String] {
-        try request.optional("value", .string).map { [$0] } ?? request.optional("values", .list(of: .string)) ?? []
+        try request.optional("value", .string).map { [$0] } ?? request.optional("values", .strings) ?? []
     }
 }

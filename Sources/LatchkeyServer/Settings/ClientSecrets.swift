@@ -13,7 +13,7 @@ struct ClientSecrets: Sendable {
     /// `type` is the client's, if it names one. No error shows a secret.
     init(reader: SettingsReader, type: String?, site: Site) throws {
         let oneOrMore = JSON.Shape<[String]>("a string or a list of strings") { json in
-            json.string.map { [$0] } ?? JSON.Shape.list(of: .string).read(json)
+            json.string.map { [$0] } ?? JSON.Shape.strings.read(json)
         }
         let written = try (reader.optional("client_secret", oneOrMore) ?? []).filter { !$0.isEmpty }
         let filed = try reader.file("client_secret_file", Self.secrets(inFile:)) ?? []

@@ -5,7 +5,7 @@ import LatchkeySupport
 
 extension ClientTerms {
     init(reader: SettingsReader) throws {
-        let isLimited = try reader.optional("allowed_groups", .list(of: .string)) != nil
+        let isLimited = try reader.optional("allowed_groups", .strings) != nil
         let groups = try reader.parsedList("allowed_groups", User.checkedGroup)
         guard !isLimited || !groups.isEmpty else {
             throw reader.error("allowed_groups", "is empty; name a group, or remove it to admit every user")

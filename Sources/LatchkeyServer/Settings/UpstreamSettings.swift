@@ -30,7 +30,7 @@ struct UpstreamSettings: Sendable {
         ].compactMap { $0?.trimmed }
         let matches = try reader.optional("match_by", .list(of: .choice(of: ["external_id", "email"]))) ?? []
         let claim = try reader.parsed("subject_claim", Self.checkedClaim)
-        let scopes = try reader.optional("scopes", .list(of: .string))
+        let scopes = try reader.optional("scopes", .strings)
         requiresAuthTime = try reader.optional("require_auth_time", .bool) ?? true
         let isLeftOut =
             [name, clientID, claim].allSatisfy { $0 == nil } && (secrets + matches + (scopes ?? [])).isEmpty

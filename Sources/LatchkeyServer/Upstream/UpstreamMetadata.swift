@@ -31,7 +31,7 @@ struct UpstreamMetadata: Sendable {
             try endpoint("userinfo_endpoint")
         }
         namesItselfInCallbacks = try document.optional("authorization_response_iss_parameter_supported", .bool) ?? false
-        let methods = try document.optional("token_endpoint_auth_methods_supported", .list(of: .string)) ?? []
+        let methods = try document.optional("token_endpoint_auth_methods_supported", .strings) ?? []
         wantsSecretInBody = methods.contains("client_secret_post") && !methods.contains("client_secret_basic")
     }
 }

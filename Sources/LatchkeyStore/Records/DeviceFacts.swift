@@ -39,7 +39,7 @@ extension DeviceFacts: JSONColumn {
         hasFullSecurity = try json.optional("full_security", .bool)
         environment = try json.optional("environment", .string)
         distribution = try json.optional("distribution", .string)
-        violations = try json.optional("violations", .list(of: .string))
+        violations = try json.optional("violations", .strings)
     }
 
     /// As they are stored, and as the APIs show them.

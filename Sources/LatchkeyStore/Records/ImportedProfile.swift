@@ -26,7 +26,7 @@ package struct ImportedProfile: Sendable {
         email = try json.optional("email", .string)
         isEmailVerified = try json.optional("email_verified", .bool)
         externalID = try json.optional("external_id", .string)
-        groups = try json.optional("groups", .list(of: .string))
+        groups = try json.optional("groups", .strings)
         attributes = try json.optional("attributes", .object)
         isDisabled = try json.optional("disabled", .bool)
     }

@@ -21,7 +21,7 @@ extension PlayVerdict {
     init(json: JSON.Object) throws {
         time = try json.require("time", .integer)
         isAppEvaluated = try json.require("app_evaluated", .bool)
-        deviceLabels = try json.require("device_labels", .list(of: .string))
+        deviceLabels = try json.require("device_labels", .strings)
         isLicensed = try json.require("licensed", .bool)
         appVersion = try json.optional("app_version", .integer)
     }

@@ -17,8 +17,8 @@ package struct RequestedClaims: Sendable, Equatable {
 extension RequestedClaims: JSONRepresentable, JSONColumn {
     package init(json: JSON.Object) throws {
         try self.init(
-            idToken: json.require("id_token", .list(of: .string)),
-            userInfo: json.require("userinfo", .list(of: .string)), scopes: json.require("scopes", .list(of: .string)))
+            idToken: json.require("id_token", .strings),
+            userInfo: json.require("userinfo", .strings), scopes: json.require("scopes", .strings))
     }
 
     var object: JSON.Object { JSON.Object(["id_token": idToken, "userinfo": userInfo, "scopes": scopes]) }

@@ -118,14 +118,14 @@ extension Transaction {
                 try enqueue("INSERT INTO audit_texts (value, used_until) VALUES (\(text), \(end)) \(renewal)")
             }
         case .postgres:
-            // To ask first would cost a round trip. A row is locked even if it is not updated, so without NOT EXISTS a
-            // client's sign-ins would take turns.
+            // To ask first would cost a round trip. A conflict locks its row even if that is not updated, so texts with a
+            // lease are left out, or a client's sign-ins would take turns. NOT EXISTS could be planned as a scan.
             try enqueue(
                 """
                 INSERT INTO audit_texts (value, used_until)
                 SELECT DISTINCT needed, \(end) FROM (VALUES (\(user)), (\(client)), (\(details))) AS texts (needed)
                 WHERE needed IS NOT NULL
-                AND NOT EXISTS (SELECT 1 FROM audit_texts WHERE value = needed AND used_until >= \(time))
+                AND ((SELECT used_until FROM audit_texts WHERE value = needed) >= \(time)) IS NOT TRUE
                 ORDER BY needed \(renewal)
                 """)
         }

@@ -36,7 +36,7 @@ extension StagedChange: Record {
         try self.init(
             userID: row["user_id"], line: row["line"],
             profile: ImportedProfile(json: details.require("profile", .object)),
-            fields: details.require("fields", .list(of: .string)), fingerprint: details.require("fingerprint", .string))
+            fields: details.require("fields", .strings), fingerprint: details.require("fingerprint", .string))
         state = try row["state"]
     }
 

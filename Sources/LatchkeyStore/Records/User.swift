@@ -70,7 +70,7 @@ private struct GroupNames: JSONColumn {
 
 extension GroupNames {
     init(json: JSON.Object) throws {
-        names = try json.require("names", .list(of: .string))
+        names = try json.require("names", .strings)
     }
 }
 

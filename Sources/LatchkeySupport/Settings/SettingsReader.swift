@@ -64,7 +64,7 @@ package final class SettingsReader {
     }
 
     package func parsedList<Value>(_ name: String, _ read: (String) throws -> Value) throws -> [Value] {
-        try (optional(name, .list(of: .string)) ?? []).map { text in
+        try (optional(name, .strings) ?? []).map { text in
             try checking(name, item: text) { try read(text) }
         }
     }

@@ -52,7 +52,7 @@ extension UAFAuthenticatorInfo: JSONRepresentable {
         traits.tcDisplayPNGCharacteristics = try
             (json.optional("tcDisplayPNGCharacteristics", .list(of: .object)) ?? [])
             .map(PNGCharacteristics.checked)
-        traits.supportedExtensionIDs = try json.optional("supportedExtensionIDs", .list(of: .string)) ?? []
+        traits.supportedExtensionIDs = try json.optional("supportedExtensionIDs", .strings) ?? []
         label = try Label(
             title: json.optional("title", .string) ?? "Authenticator \(traits.aaid)",
             description: json.optional("description", .string) ?? "", icon: json.optional("icon", .string) ?? "")

@@ -11,7 +11,7 @@ struct TrustedFacetList: Sendable {
 
     init(json: JSON.Object) throws {
         entries = try json.require("trustedFacets", .list(of: .object)).map {
-            try (UAFVersion(json: $0.require("version", .object)), $0.require("ids", .list(of: .string)))
+            try (UAFVersion(json: $0.require("version", .object)), $0.require("ids", .strings))
         }
     }
 

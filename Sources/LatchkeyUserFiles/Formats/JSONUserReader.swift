@@ -81,7 +81,7 @@ struct JSONUserReader {
         case .nothing: return
         case .attribute(let name): try row.setAttribute(name, to: single)
         case .field(.groups) where value.array != nil:
-            guard let names = JSON.Shape.list(of: .string).read(value) else {
+            guard let names = JSON.Shape.strings.read(value) else {
                 throw MalformedInput("groups must be a list of names")
             }
             try row.setGroups(names.map { hasPathsAndLists && $0.hasPrefix("/") ? String($0.dropFirst()) : $0 })

@@ -144,7 +144,7 @@ struct ImportRow {
     /// A list in JSON, or names with semicolons, bars or bare commas between them.
     private static func list(in text: String) throws -> [String] {
         if text.hasPrefix("[") {
-            guard let list = try? JSON(bytes: text.bytes), let names = JSON.Shape.list(of: .string).read(list) else {
+            guard let list = try? JSON(bytes: text.bytes), let names = JSON.Shape.strings.read(list) else {
                 throw MalformedInput("groups must be names with semicolons between them, or a list in JSON")
             }
             return names

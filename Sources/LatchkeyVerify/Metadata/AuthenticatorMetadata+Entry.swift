@@ -52,7 +52,7 @@ extension AuthenticatorMetadata {
             let members = (statement ?? JSON.Object()).merging(entry)
             aaguid = try members.optional("aaguid", JSON.Shape("a UUID") { $0.string.flatMap(UUID.init(uuidString:)) })
             aaid = try members.optional("aaid", .string)
-            keyIdentifiers = try (members.optional("attestationCertificateKeyIdentifiers", .list(of: .string)) ?? [])
+            keyIdentifiers = try (members.optional("attestationCertificateKeyIdentifiers", .strings) ?? [])
                 .map([UInt8].init(hex:))
             guard aaguid != nil || aaid != nil || !keyIdentifiers.isEmpty else {
                 throw MalformedInput("a metadata statement needs aaguid, aaid or attestationCertificateKeyIdentifiers")
@@ -63,7 +63,7 @@ extension AuthenticatorMetadata {
             protectsKeysInHardware =
                 !protection.contains("software")
                 && ["hardware", "tee", "secure_element"].contains(where: protection.contains)
-            encodedRoots = try (members.optional("attestationRootCertificates", .list(of: .string)) ?? [])
+            encodedRoots = try (members.optional("attestationRootCertificates", .strings) ?? [])
                 .map { roots.der(of: $0) }
             reports = try (entry.optional("statusReports", .list(of: .object)) ?? []).compactMap { report in
                 Self.compromises.first { $0 == report["status"]?.string }.map {

@@ -27,7 +27,7 @@ public struct PlayIntegrityVerdict: Sendable {
         let device = try payload.optional("deviceIntegrity", .object)
         state = try PlayIntegrityState(
             isAppEvaluated: Self.checkBuild(build, is: app),
-            deviceLabels: device?.optional("deviceRecognitionVerdict", .list(of: .string)) ?? [],
+            deviceLabels: device?.optional("deviceRecognitionVerdict", .strings) ?? [],
             isLicensed: payload["accountDetails"]?["appLicensingVerdict"] == .string("LICENSED"),
             appVersion: build.optional("versionCode", .decimal))
         violations = try app.policy.judge(state)

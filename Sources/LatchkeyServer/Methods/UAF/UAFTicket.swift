@@ -37,7 +37,7 @@ struct UAFTicket: Sealable {
         permissions = try Permissions(json: json)
         nonce = try json.optional("nonce", .string)
         strengths =
-            try json.optional("acr", .list(of: .string))?.compactMap(Authentication.Strength.init(rawValue:)) ?? []
+            try json.optional("acr", .strings)?.compactMap(Authentication.Strength.init(rawValue:)) ?? []
         codeRequest = try json.optional("code", .object).map(AuthorizationRequest.init(json:))
         postsCode = try json.require("post", .bool)
     }
