@@ -22,6 +22,12 @@ import Testing
         (\([UInt8]([1])), 'ada', 'd'), (\([UInt8]([2])), 'ada', 'd'), (\([UInt8]([3])), 'bob', NULL)
         """,
         "INSERT INTO audit (occurred_at, event, user_id, details) VALUES (500, 'recovery.codes_made', 'ada', '{}')",
+        """
+        INSERT INTO audit (occurred_at, event, user_id, details) VALUES
+        (10, 'credential.added', 'ada', '{"credential_id":"key"}'), (11, 'credential.removed', 'ada', '{"credential_id":"key"}'),
+        (21, 'credential.added', 'bob', '{"credential_id":"lost"}'), (22, 'credential.removed', 'bob', '{"credential_id":"lost"}'),
+        (23, 'credential.added', 'bob', '{"credential_id":"on a phone"}'), (31, 'credential.added', 'root', '{}')
+        """,
     ]
     private static let terms = [
         #"{"inviter":"key"}"#, #"{"inviter":"gone"}"#, #"{"admin":"root"}"#, #"{"admin":"bob"}"#,
@@ -43,6 +49,19 @@ import Testing
         }
         try await database.migrate()
         return database
+    }
+
+    /// Or a trusted issuer could vouch for them as for users who have never enrolled.
+    @Test(arguments: Engine.all) func usersWhoLostACredentialEarlierAreKnownToHave(engine: Engine) async throws {
+        let place = try Place(engine)
+        let (hasLost, times) = try await migrated(place).read { transaction in
+            try (
+                ["ada", "bob", "root"].map(transaction.hasLostCredential),
+                ["key", "lost", "on a phone"].map { try transaction.endedAt(.credential, id: $0) }
+            )
+        }
+        #expect(hasLost == [false, true, false])
+        #expect(times == [nil, 22, 23])
     }
 
     @Test(arguments: Engine.all) func codesBecomeASheetThatKnowsItsDevice(engine: Engine) async throws {

@@ -3,7 +3,7 @@ import LatchkeyCoding
 extension Migrations {
     /// Suspensions, what made each thing, and what has ended.
     static func lifecycle(_ dialect: Dialect) -> [SQL] {
-        lifecycleTables(dialect) + sheetsOfCodes + invitationMakers(dialect)
+        lifecycleTables(dialect) + sheetsOfCodes + invitationMakers(dialect) + [lostCredentials(dialect)]
     }
 
     private static func lifecycleTables(_ dialect: Dialect) -> [SQL] {
@@ -49,6 +49,20 @@ extension Migrations {
                 PRIMARY KEY (kind, id, user_id))
             """,
         ]
+    }
+
+    /// Only the audit trail knows of the credentials that have ended so far. One that went with its device has no
+    /// record of that, but has one of being added.
+    private static func lostCredentials(_ dialect: Dialect) -> SQL {
+        """
+        INSERT INTO endings (user_id, kind, id, ended_at)
+        SELECT user_id, 'credential', credential_id, MAX(occurred_at) FROM (
+            SELECT user_id, occurred_at, \(dialect.member("credential_id", of: "details")) AS credential_id FROM audit
+            WHERE event IN ('credential.added', 'credential.removed') AND user_id IS NOT NULL) AS named
+        WHERE credential_id IS NOT NULL
+        AND NOT EXISTS (SELECT 1 FROM credentials WHERE credentials.id = named.credential_id)
+        GROUP BY user_id, credential_id
+        """
     }
 
     /// Each user's codes become a sheet, which is named for the user. The audit trail may still know when it was made.
