@@ -86,7 +86,7 @@ def test_an_address_outside_ascii_goes_by_smtputf8_or_is_refused_alone(server, m
     mailbox.start()
     assert server.command("mail", "test", "ada@example.com").returncode == 0
     refused = server.command("mail", "test", "jörg@example.com")
-    assert refused.returncode == 1 and "refused the recipient" in refused.stderr
+    assert refused.returncode == 1 and "does not offer SMTPUTF8" in refused.stderr
     assert "failure" not in status(server)
 
 

@@ -30,6 +30,8 @@ struct SMTPDialogue {
     private var step = Step.connection
     private var refusal: Refusal?
     private var hasQuit = false
+    /// Whether the server has offered RFC 6531.
+    private(set) var takesUTF8 = false
 
     mutating func sent(_ line: String) {
         let verb = line.trimmed.split(atByte: " ").first ?? ""
@@ -40,6 +42,7 @@ struct SMTPDialogue {
     }
 
     mutating func received(_ line: String) {
+        if line.hasPrefix("250"), String(line.dropFirst(4)).trimmed.asciiLowercased == "smtputf8" { takesUTF8 = true }
         guard !hasQuit, let code = Int(line.prefix(3)), code >= 400 else { return }
         let word = String(line.dropFirst(4)).trimmed.split(atByte: " ").first ?? ""
         let numbers = word.split(atByte: ".")

@@ -37,6 +37,7 @@ import LatchkeySupport
         }
 
         func send(_ message: MailMessage) throws -> DeliveryResult {
+            if !message.recipient.text.isASCII, let refusal = try refusalOfUTF8() { return refusal }
             guard let recipients = curl_slist_append(nil, "<\(message.recipient.text)>") else {
                 throw Failure(description: "libcurl is out of memory")
             }
@@ -57,6 +58,15 @@ import LatchkeySupport
             try set(CURLOPT_CUSTOMREQUEST, "NOOP")
             try set(CURLOPT_NOBODY, 1)
             return perform()
+        }
+
+        /// libcurl would send such an address even to a server that reads only ASCII, so another session asks first.
+        private func refusalOfUTF8() throws -> DeliveryResult? {
+            let other = try SMTPSession(server: server, extraRootsFile: rootsFile.map { String(cString: $0) })
+            let greeting = try other.greet()
+            guard case .delivered = greeting else { return greeting }
+            guard !other.dialogue.takesUTF8 else { return nil }
+            return .refused("the mail server does not offer SMTPUTF8, which an address outside ASCII needs")
         }
 
         private func perform() -> DeliveryResult {

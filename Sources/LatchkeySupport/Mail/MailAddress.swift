@@ -3,7 +3,7 @@ import LatchkeyCoding
 /// An address that can stand in a command or a header as it is.
 ///
 /// That is RFC 5321's Mailbox, without quoted names and address literals, and with the letters of every script
-/// (RFC 6531). libcurl asks for SMTPUTF8 when an address needs it.
+/// (RFC 6531). Those need a mail server with SMTPUTF8.
 package struct MailAddress: Sendable, Equatable {
     private static let maximumLength = 254
     private static let symbols = "!#$%&'*+-/=?^_`{|}~"
@@ -27,7 +27,9 @@ package struct MailAddress: Sendable, Equatable {
     }
 
     private static func isPartOfAWord(_ scalar: Unicode.Scalar) -> Bool {
-        switch scalar.properties.generalCategory {
+        // What is not shown would let one address pass for another.
+        guard !scalar.properties.isDefaultIgnorableCodePoint else { return false }
+        return switch scalar.properties.generalCategory {
         case .uppercaseLetter, .lowercaseLetter, .titlecaseLetter, .modifierLetter, .otherLetter: true
         case .nonspacingMark, .spacingMark, .decimalNumber: true
         default: false

@@ -128,7 +128,9 @@ import Testing
     }
 
     @Test func whatCannotBeSentIsRefusedWithItsCause() async throws {
-        let addresses: [String?] = [nil, "a@b@example.com", "a＠b@example.com", "Ada <ada@example.com>", "a,b@c.d"]
+        let addresses: [String?] = [
+            nil, "a@b@example.com", "a\u{34F}da@example.com", "Ada <ada@example.com>", "a,b@c.d",
+        ]
         for (number, address) in addresses.enumerated() {
             let user = try await server.addUser("user\(number)", ["email": address])
             #expect(await server.sendInvitation(to: user).error == "unusable_address")
