@@ -30,7 +30,7 @@ package struct Accounts: Sendable {
         }
         try Users.updateProfile(from: user, to: changed, context: context, in: transaction)
         // A web app with a session of its own makes no refresh at which it could be refused.
-        for (clientID, terms) in clientTerms where terms.admits(user) && !terms.admits(changed) {
+        for (clientID, terms) in clientTerms where changed.groups != user.groups && !terms.admits(changed) {
             try transaction.endAppSessions(userID: user.id, clientID: clientID)
         }
         if changed.role != user.role {

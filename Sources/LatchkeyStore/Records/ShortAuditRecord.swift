@@ -101,10 +101,11 @@ extension Transaction {
     /// Stores its user, client and details, or extends their leases, and gives their numbers.
     private func numbers(ofTextsIn record: ShortAuditRecord) throws -> SQL {
         let (user, client, details, time) = (record.userID, record.clientID, record.details, record.time)
+        // The sum keeps the planner to the index by value.
         let leased: SQL = """
-            (SELECT number FROM audit_texts WHERE value = \(user) AND used_until >= \(time)),
-            (SELECT number FROM audit_texts WHERE value = \(client) AND used_until >= \(time)),
-            (SELECT number FROM audit_texts WHERE value = \(details) AND used_until >= \(time))
+            (SELECT number FROM audit_texts WHERE value = \(user) AND used_until + 0 >= \(time)),
+            (SELECT number FROM audit_texts WHERE value = \(client) AND used_until + 0 >= \(time)),
+            (SELECT number FROM audit_texts WHERE value = \(details) AND used_until + 0 >= \(time))
             """
         let end = time + Self.auditTextLease
         let renewal: SQL = """
