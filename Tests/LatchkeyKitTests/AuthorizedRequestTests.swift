@@ -31,7 +31,9 @@ struct AuthorizedRequestTests {
     @Test func aServerThatAlwaysWantsANewNonceIsAskedTwice() async throws {
         fake.tampering.metadata = FakeProvider.dpop
         let account = try await fake.signIn()
-        fake.tampering.reply = { [unowned state = fake.state] _, response in
+        // The state holds this closure, which holds the state.
+        defer { fake.tampering = .init() }
+        fake.tampering.reply = { [state = fake.state] _, response in
             state.withLock { $0.dpopNonce += "x" }
             return response
         }
