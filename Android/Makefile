@@ -68,7 +68,7 @@ $(OUT)/sample.jar: $(call sources,sample/src stand-ins/libraries) $(OUT)/core.ja
 	$(KOTLINC) $(FOR_ANDROID) -cp $(call path,$(filter %.jar,$^) $(COROUTINES) $(OKHTTP)) \
 		sample/src/main stand-ins/libraries -d $@
 
-# The tests also run the manual's OkHttp code.
+# The tests also run the sample's OkHttp code.
 $(OUT)/tests.jar: $(call sources,core/src/test sample/src/main/kotlin/okhttp) stand-ins/libraries/OkHttp.kt $(OUT)/core.jar
 	$(KOTLINC) -Xfriend-paths=$(OUT)/core.jar -cp $(call path,$(OUT)/core.jar $(TEST_LIBRARIES)) $(filter %.kt,$^) -d $@
 

@@ -15,7 +15,7 @@ class ErasingTest {
     fun `damaged records and their keys go, offline, and the user enrols anew`() = test {
         val ada = handset.enrol()
         val account = handset.signIn()
-        val unfinished = Browser { _, redirect -> "$redirect?state=guess" }
+        val unfinished = Browser { "${it.redirectUri}?state=guess" }
         assertFailsWith<LatchkeyException.InvalidCallback> { handset.client.signIn(SignInMethod.InBrowser(unfinished)) }
         assertEquals(5, records.size)
         for (file in records) {

@@ -25,7 +25,8 @@ class GlewlwydTest {
             assertTrue(process.isAlive, File(folder, "log").readText())
             val provider = JsonObject.parse(ready.readText())
             val transport = UrlConnectionTransport()
-            val browser = Browser { url, _ ->
+            val browser = Browser { visit ->
+                val url = visit.url
                 assertTrue("request_uri" in queryOf(url))
                 assertNotNull(
                     transport.send(

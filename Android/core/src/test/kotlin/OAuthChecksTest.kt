@@ -128,9 +128,9 @@ class OAuthChecksTest {
         val provider = FakeProvider()
         val store = MemoryStateStore()
         var callback = ""
-        val stranger = Browser { url, redirect ->
-            callback = provider.open(url, redirect)
-            "$redirect?code=EVIL&state=guess"
+        val stranger = Browser { visit ->
+            callback = provider.open(visit)
+            "$REDIRECT?code=EVIL&state=guess"
         }
         assertFailsWith<LatchkeyException.InvalidCallback> {
             provider.client(store).signIn(SignInMethod.InBrowser(stranger))
@@ -209,8 +209,8 @@ class OAuthChecksTest {
         val provider = FakeProvider()
         val client = provider.client()
         var callback = ""
-        val closed = Browser { url, redirect ->
-            callback = provider.open(url, redirect)
+        val closed = Browser { visit ->
+            callback = provider.open(visit)
             throw LatchkeyException.UserCancelled()
         }
         assertFailsWith<LatchkeyException.UserCancelled> { client.signIn(SignInMethod.InBrowser(closed)) }
@@ -222,10 +222,10 @@ class OAuthChecksTest {
         val provider = FakeProvider().apply { claims = json("auth_time" to now - 3600) }
         val client = provider.client()
         val account = provider.signIn(client)
-        val overtaken = Browser { _, _ ->
+        val overtaken = Browser {
             val callback = CompletableDeferred<String>()
-            val waiting = Browser { url, redirect ->
-                callback.complete(provider.open(url, redirect))
+            val waiting = Browser { visit ->
+                callback.complete(provider.open(visit))
                 awaitCancellation()
             }
             val later = launch { client.signIn(SignInMethod.InBrowser(waiting)) }
@@ -241,9 +241,9 @@ class OAuthChecksTest {
         val provider = FakeProvider()
         val client = provider.client()
         val account = provider.signIn(client)
-        val slow = Browser { url, redirect ->
+        val slow = Browser { visit ->
             account.signOut()
-            provider.open(url, redirect)
+            provider.open(visit)
         }
         assertFailsWith<LatchkeyException.SignedOut> { account.stepUp(StepUp(), SignInMethod.InBrowser(slow)) }
         assertNull(client.currentAccount())

@@ -74,14 +74,14 @@ class SignInTest {
                 app.client.signIn(SignInMethod.Passkey(AndroidPasskey()))
             }
             val ada = app.enrol()
-            val browser = Browser { url, _ ->
-                assertEquals(setOf("client_id", "request_uri"), queryOf(url).keys)
+            val browser = Browser { visit ->
+                assertEquals(setOf("client_id", "request_uri"), queryOf(visit.url).keys)
                 val page = strict.asPage("/signin/phone", json()).read()
                 assertIs<Offer.SignIn>(app.phone.open(page.string("link"))).signIn(page["number"].toString())
                 val cookie = strict.asPage("/signin/phone/status", json("state" to page["state"]))
                     .headers.getValue("set-cookie")
                     .joinToString("; ") { it.substringBefore(';') }
-                confirm(strict, url, cookie)
+                confirm(strict, visit.url, cookie)
             }
             assertEquals(ada.id, app.client.signIn(SignInMethod.Passkey(AndroidPasskey(), browser)).subject)
             assertEquals("tee", Jwt(app.refresh().token.value).claims["attestation"])
@@ -147,7 +147,7 @@ class SignInTest {
     }
 
     @Test
-    fun `the manual's interceptor authorizes OkHttp's requests, for the API's host alone`() = test {
+    fun `the sample's interceptor authorizes OkHttp's requests, for the API's host alone`() = test {
         val ada = handset.enrol()
         val account = handset.signIn()
         handset.relaunch()
@@ -163,7 +163,7 @@ class SignInTest {
     }
 
     @Test
-    fun `the manual's transport shows the app's interceptors nothing`() = test {
+    fun `the sample's transport shows the app's interceptors nothing`() = test {
         val spy = Interceptor { error("an interceptor saw the request") }
         val shared = OkHttpClient.Builder().addInterceptor(spy).addNetworkInterceptor(spy).build()
         assertEquals(200, OkHttpTransport(shared).send(HttpRequest(server.issuer + "/phone")).status)

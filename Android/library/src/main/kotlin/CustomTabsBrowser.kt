@@ -6,10 +6,9 @@ import android.content.ActivityNotFoundException
 import android.content.Intent
 import android.net.Uri
 import android.os.Bundle
-import kotlinx.coroutines.CompletableDeferred
 import latchkey.Browser
+import latchkey.BrowserVisit
 import latchkey.LatchkeyException
-import latchkey.isRedirect
 
 /**
  * Opens the provider's page in a Custom Tab, or in the browser where that has none.
@@ -17,38 +16,39 @@ import latchkey.isRedirect
  * [activity] must be `singleTask`, have an intent filter for the redirect URI, and pass each new Intent to [deliver].
  */
 public class CustomTabsBrowser(private val activity: Activity) : Browser {
-    private class Waiting(val redirectUri: String, val answer: CompletableDeferred<String?> = CompletableDeferred())
-
     @Volatile
-    private var waiting: Waiting? = null
+    private var waiting: BrowserVisit? = null
 
-    override suspend fun open(url: String, redirectUri: String): String {
-        val mine = Waiting(redirectUri)
-        val watcher = ReturnWatcher(activity) { mine.answer.complete(null) }
-        waiting = mine
+    override suspend fun open(visit: BrowserVisit): String {
+        val watcher = ReturnWatcher(activity, visit::userIsBack)
+        waiting = visit
         activity.application.registerActivityLifecycleCallbacks(watcher)
         try {
-            // This extra, even without a session, is what asks for a Custom Tab.
-            val extras = Bundle().apply { putBinder("android.support.customtabs.extra.SESSION", null) }
-            val intent = Intent(Intent.ACTION_VIEW, Uri.parse(url)).addCategory(Intent.CATEGORY_BROWSABLE)
-            activity.startActivity(intent.putExtras(extras))
-            return mine.answer.await() ?: throw LatchkeyException.UserCancelled()
-        } catch (_: ActivityNotFoundException) {
-            throw LatchkeyException.BrowserFailed("no browser is installed")
+            return visit.await(::show)
         } finally {
             activity.application.unregisterActivityLifecycleCallbacks(watcher)
-            if (waiting === mine) waiting = null
+            if (waiting === visit) waiting = null
         }
     }
 
     /**
-     * True if [intent] is the redirect that a sign-in was waiting for. One that nobody waits for goes to
-     * [LatchkeyClient.finishSignIn].
+     * True if [intent] is a redirect and a sign-in is waiting, which ignores any but its own. One that nobody waits for
+     * goes to [LatchkeyClient.finishSignIn].
      */
     public fun deliver(intent: Intent): Boolean {
         val url = intent.dataString ?: return false
-        val current = waiting ?: return false
-        return isRedirect(url, current.redirectUri) && current.answer.complete(url)
+        return waiting?.deliver(url) ?: false
+    }
+
+    private fun show(url: String) {
+        // This extra, even without a session, is what asks for a Custom Tab.
+        val extras = Bundle().apply { putBinder("android.support.customtabs.extra.SESSION", null) }
+        val intent = Intent(Intent.ACTION_VIEW, Uri.parse(url)).addCategory(Intent.CATEGORY_BROWSABLE)
+        try {
+            activity.startActivity(intent.putExtras(extras))
+        } catch (_: ActivityNotFoundException) {
+            throw LatchkeyException.BrowserFailed("no browser is installed")
+        }
     }
 }
 

@@ -18,7 +18,7 @@ import latchkey.LatchkeyException
 import latchkey.PasskeyProvider
 
 /**
- * Passkeys through the platform's `CredentialManager`. Below Android 14, use the manual's adapter for
+ * Passkeys through the platform's `CredentialManager`. Below Android 14, use the sample's adapter for
  * androidx.credentials.
  */
 public object SystemPasskeys {

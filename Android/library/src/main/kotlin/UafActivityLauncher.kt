@@ -5,9 +5,7 @@ import android.content.ActivityNotFoundException
 import android.content.ComponentName
 import android.content.Intent
 import android.content.pm.PackageManager
-import kotlinx.coroutines.CompletableDeferred
-import kotlinx.coroutines.sync.Mutex
-import kotlinx.coroutines.sync.withLock
+import latchkey.ActivityResults
 import latchkey.LatchkeyException
 import latchkey.UafIntentLauncher
 
@@ -15,31 +13,23 @@ import latchkey.UafIntentLauncher
 public class UafActivityLauncher private constructor(
     private val activity: Activity,
     private val target: ComponentName,
-    private val requestCode: Int,
+    requestCodes: IntRange,
 ) : UafIntentLauncher {
-    private val turn = Mutex()
-
-    @Volatile
-    private var waiting: CompletableDeferred<UafIntentLauncher.Result>? = null
+    private val results = ActivityResults<UafIntentLauncher.Result>(requestCodes)
 
     override val component: String = target.flattenToString()
 
-    override suspend fun startForResult(extras: Map<String, Any>): UafIntentLauncher.Result = turn.withLock {
-        val result = CompletableDeferred<UafIntentLauncher.Result>()
-        waiting = result
-        send(extras) { activity.startActivityForResult(it, requestCode) }
-        result.await()
+    override suspend fun startForResult(extras: Map<String, Any>): UafIntentLauncher.Result = results.await { code ->
+        send(extras) { activity.startActivityForResult(it, code) }
     }
 
     override suspend fun start(extras: Map<String, Any>): Unit = send(extras, activity::startActivity)
 
     /** True if the result was this launcher's. */
-    public fun deliver(requestCode: Int, resultCode: Int, data: Intent?): Boolean {
-        if (requestCode != this.requestCode) return false
+    public fun deliver(requestCode: Int, resultCode: Int, data: Intent?): Boolean = results.deliver(requestCode) {
         // Another app made these extras, and unpacking them can throw.
         val extras = runCatching { data?.let(::extrasOf) }.getOrNull().orEmpty()
-        waiting?.complete(UafIntentLauncher.Result(resultCode == Activity.RESULT_OK, extras))
-        return true
+        UafIntentLauncher.Result(resultCode == Activity.RESULT_OK, extras)
     }
 
     private fun extrasOf(intent: Intent): Map<String, Any> = buildMap {
@@ -69,12 +59,14 @@ public class UafActivityLauncher private constructor(
         /**
          * The UAF client in [packageName]. Null unless it is installed, and signed by the certificate with that digest.
          * Any app can claim to be a UAF client, so no Intent goes to one that the app has not named.
+         *
+         * @param requestCodes 256 or more between 0 and 65535, which the activity uses for nothing else.
          */
         public fun find(
             activity: Activity,
             packageName: String,
             certificateSha256: ByteArray,
-            requestCode: Int,
+            requestCodes: IntRange,
         ): UafActivityLauncher? {
             val packages = activity.packageManager
             if (!packages.hasSigningCertificate(packageName, certificateSha256, PackageManager.CERT_INPUT_SHA256)) {
@@ -85,7 +77,7 @@ public class UafActivityLauncher private constructor(
             @Suppress("DEPRECATION")
             val matches = packages.queryIntentActivities(operation().setPackage(packageName), 0)
             val found = matches.firstOrNull()?.activityInfo ?: return null
-            return UafActivityLauncher(activity, ComponentName(found.packageName, found.name), requestCode)
+            return UafActivityLauncher(activity, ComponentName(found.packageName, found.name), requestCodes)
         }
 
         private fun operation(): Intent =

@@ -1,6 +1,6 @@
 package latchkey
 
-/** Gets tokens from Play Integrity. The manual has the adapter. */
+/** Gets tokens from Play Integrity. The sample has the adapter. */
 public fun interface IntegrityProvider {
     /**
      * [requestHash] is a standard request's `requestHash`, or a classic one's `nonce`. After any exception the SDK

@@ -23,20 +23,22 @@ public sealed interface Offer {
     }
 
     /** What an enrolled phone can agree to, or deny. */
-    public sealed interface Request : Offer {
-        public val id: String
+    public sealed class Request(description: JsonObject) : Offer {
+        internal val accounts = description.accounts()
+        final override val serviceName: String = description.string("service_name")
+        public val id: String = description.string("id")
 
         /** Who asks. */
-        public val asker: String
+        public val asker: String = description.string("asker")
 
         /** The accounts that could answer. */
-        public val usernames: List<String>
+        public val usernames: List<String> = accounts.map { it.username }
 
         /** Counted from when it was opened. */
-        public val expiresInSeconds: Long
+        public val expiresInSeconds: Long = description.long("expires_in")
 
         /** Says no. It needs no PIN. */
-        public suspend fun deny(reason: DenialReason? = null)
+        public abstract suspend fun deny(reason: DenialReason? = null)
     }
 
     /** A browser wants to be signed in. Show [browser] and [address], and ask for the number that it displays. */
@@ -44,14 +46,7 @@ public sealed interface Offer {
         description: JsonObject,
         private val subject: Subject,
         private val answers: Answers,
-    ) : Request {
-        private val accounts = description.accounts()
-        override val serviceName: String = description.string("service_name")
-        override val id: String = description.string("id")
-        override val asker: String = description.string("asker")
-        override val usernames: List<String> = accounts.map { it.username }
-        override val expiresInSeconds: Long = description.long("expires_in")
-
+    ) : Request(description) {
         /** The browser's own claim, such as "Firefox on Windows". */
         public val browser: String? = description.stringOrNull("browser")?.withoutControls(maximum = 200)
         public val address: String? = description.stringOrNull("address")
@@ -71,13 +66,7 @@ public sealed interface Offer {
         description: JsonObject,
         private val subject: Subject,
         private val answers: Answers,
-    ) : Request {
-        private val accounts = description.accounts()
-        override val serviceName: String = description.string("service_name")
-        override val id: String = description.string("id")
-        override val asker: String = description.string("asker")
-        override val usernames: List<String> = accounts.map { it.username }
-        override val expiresInSeconds: Long = description.long("expires_in")
+    ) : Request(description) {
         public val text: String = description.string("text").displayable()
         public val fields: List<ApprovalField> = ApprovalField.listIn(description).map {
             ApprovalField(it.label.displayable(), it.value.displayable())

@@ -18,7 +18,7 @@ internal class BrowserFlow(private val provider: Provider, private val sessions:
             abandoned?.let { provider.release(it.binding) }
         }
         val callback = try {
-            browser.open(url, redirectUri)
+            browser.open(BrowserVisit(url, redirectUri, attempt) { authorizationUrl(attempt, options) })
         } catch (failure: LatchkeyException) {
             // The app is told that this sign-in is over, so no later callback may finish it.
             pending.locked { if (it?.state == attempt.state) pending.save(null) }
@@ -30,14 +30,10 @@ internal class BrowserFlow(private val provider: Provider, private val sessions:
     /** Any app can call this one back, so a URL with another `state` leaves the sign-in waiting. */
     suspend fun finish(callback: String, awaited: SignInAttempt? = null): Pair<SignInAttempt, Session> {
         if (!isRedirect(callback, redirectUri)) refuse("it is not the redirect URI")
-        val parameters = unlessMalformed { parseForm(callback.substringBefore('#').substringAfter('?', "")) }
-            ?: refuse("its query is broken, or repeats a parameter")
+        val parameters = callbackParameters(callback) ?: refuse("its query is broken, or repeats a parameter")
         val promisesIss = provider.discovery.metadata().promisesIss
         val attempt = pending.locked { attempt ->
-            val state = parameters["state"].orEmpty().toByteArray()
-            if (attempt == null || !MessageDigest.isEqual(attempt.state.toByteArray(), state)) {
-                refuse("no sign-in with its state is under way")
-            }
+            if (attempt == null || !attempt.isAnsweredBy(parameters)) refuse("no sign-in with its state is under way")
             // A later sign-in may have asked for less, such as no `max_age`.
             if (awaited != null && awaited.state != attempt.state) refuse("it answers a later sign-in")
             pending.save(null)
@@ -110,6 +106,14 @@ internal class BrowserFlow(private val provider: Provider, private val sessions:
     private fun refuse(why: String): Nothing =
         throw LatchkeyException.InvalidCallback("the browser's answer is refused: $why")
 }
+
+/** Null if the query is broken, or repeats a parameter. */
+internal fun callbackParameters(url: String): Map<String, String>? =
+    unlessMalformed { parseForm(url.substringBefore('#').substringAfter('?', "")) }
+
+/** Only this app and the provider know the `state`. */
+internal fun SignInAttempt.isAnsweredBy(parameters: Map<String, String>): Boolean =
+    MessageDigest.isEqual(state.toByteArray(), parameters["state"].orEmpty().toByteArray())
 
 /** Whether [url] is a call back at [redirectUri]. Some providers add a slash to one that has no path. */
 public fun isRedirect(url: String, redirectUri: String): Boolean {

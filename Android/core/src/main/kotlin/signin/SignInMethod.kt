@@ -18,15 +18,15 @@ public sealed interface SignInMethod {
  */
 public fun interface Browser {
     /**
-     * Opens [url], and returns the URL with which the app is called back at [redirectUri].
+     * Opens the page of [visit], and returns the URL that answers it, as [BrowserVisit.await] does.
      *
      * @throws LatchkeyException.UserCancelled if the user comes back without it.
      */
-    public suspend fun open(url: String, redirectUri: String): String
+    public suspend fun open(visit: BrowserVisit): String
 }
 
 /**
- * The system's passkeys, in WebAuthn's JSON forms. On Android 14 it is `SystemPasskeys`, and the manual has an adapter
+ * The system's passkeys, in WebAuthn's JSON forms. On Android 14 it is `SystemPasskeys`, and the sample has an adapter
  * for androidx.credentials. Its calls throw [LatchkeyException.UserCancelled] or [LatchkeyException.PasskeyFailed].
  */
 public interface PasskeyProvider {

@@ -36,9 +36,12 @@ internal class FakeProvider(val issuer: String = "https://id.example.com") :
     suspend fun signIn(client: LatchkeyClient = client(), options: SignInOptions = SignInOptions()) =
         client.signIn(SignInMethod.InBrowser(this), options)
 
-    override suspend fun open(url: String, redirectUri: String): String {
+    override suspend fun open(visit: BrowserVisit): String = authorize(visit.url)
+
+    /** The callback for the request in [url]. */
+    fun authorize(url: String): String {
         authorization = queryOf(url)
-        return callback(redirectUri.withQuery(listOf("code" to "CODE", "state" to authorization["state"])))
+        return callback(REDIRECT.withQuery(listOf("code" to "CODE", "state" to authorization["state"])))
     }
 
     override suspend fun send(request: HttpRequest): HttpResponse {
