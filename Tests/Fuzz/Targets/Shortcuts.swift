@@ -28,7 +28,7 @@ extension FuzzTarget {
         try hold(text.isSameBytes(as: other) == (text.bytes == other.bytes), "texts are compared as bytes")
         try hold(text.isSameBytes(as: text.bytes.asText), "a text is the same as its copy")
         try hold(text.isASCII == text.utf8.allSatisfy { $0 < 0x80 }, "ASCII is told")
-        try hold(text.isPrintableASCII == text.utf8.allSatisfy((0x20...0x7E).contains), "printable ASCII is told")
+        try hold(text.isPrintableASCII == text.utf8.allSatisfy { $0 >= 0x20 && $0 < 0x7F }, "printable ASCII is told")
         let (before, after) = text.cut(atByte: ";")
         let parts = text.bytes.split(separator: UInt8(ascii: ";"), maxSplits: 1, omittingEmptySubsequences: false)
         try hold([before, after].compactMap { $0?.bytes } == parts.map { Array($0) }, "a text is cut at the first")
