@@ -26,6 +26,22 @@ import Testing
         #expect(Set(kept) == Set((0..<60).filter { $0 % 3 != 1 }.map { "u\($0)" }))
     }
 
+    /// On SQLite, what would undo so much goes from memory to a file.
+    @Test(arguments: Engine.all) func aWriteOfMegabytesIsUndoneOrKeptWhole(engine: Engine) async throws {
+        let store = try await Store(engine)
+        let rename = { @Sendable (letter: String, transaction: Transaction) in
+            try transaction.run("UPDATE credentials SET name = \(String(repeating: letter, count: 2 << 20))")
+        }
+        try await store.write { try rename("a", $0) }
+        try await store.write { try rename("b", $0) }
+        await #expect(throws: Refused.self) {
+            try await store.write { transaction in
+                if try rename("c", transaction) { throw Refused() }
+            }
+        }
+        #expect(try await store.read { try $0.credential(id: "key").map { Set($0.name.utf8) } } == [0x62])
+    }
+
     @Test(arguments: Engine.all) func readingThenWritingLosesNoUpdateAcrossNodes(engine: Engine) async throws {
         let store = try await Store(engine)
         let nodes = [store.database, try store.place.open()]
