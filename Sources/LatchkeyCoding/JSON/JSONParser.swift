@@ -44,7 +44,7 @@ private struct JSONParser {
         if take("\"") { return .string(try string()) }
         if take("{") {
             var object = JSON.Object()
-            if !source[offset...].starts(with: "}".utf8) { object.members.reserveCapacity(8) }
+            object.members.reserveCapacity(4)
             var names = Set<String>()
             try items(until: "}", depth: depth) { parser in
                 guard parser.take("\"") else { throw parser.failure("expected a name in double quotes") }
