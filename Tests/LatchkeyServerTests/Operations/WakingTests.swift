@@ -10,8 +10,9 @@ import Testing
     import Foundation
 #endif
 
-/// The clock stands still and no poll follows the first, so only a notice can end these waits.
-@Suite(.heavy, .timeLimit(.minutes(5))) struct WakingTests {
+/// The clock stands still and no poll follows the first, so only a notice can end these waits. The time limit includes
+/// the wait for a turn among the heavy tests, which is long under a sanitizer.
+@Suite(.heavy, .timeLimit(.minutes(30))) struct WakingTests {
     private static let isOnPostgres = ProcessInfo.processInfo.environment["LATCHKEY_TEST_POSTGRES"] != nil
 
     /// What a waiter at `node` is woken with. It has found no news when `change` begins.
