@@ -165,7 +165,31 @@ MISTAKES = {
     ),
     "a user twice": ("latchkey user add ada", "another user has this username", "Choose another name"),
     "a misspelt user": ("latchkey user invite adda", "there is no user adda", "'latchkey user list'"),
-    "a misspelt client": ("latchkey user invite ada --client bank", "first-party client", "check its spelling"),
+    "a misspelt client": ("latchkey user invite ada --client bank", "has no client bank", "check its spelling"),
+    "the API for the app": ("latchkey user invite ada --client bank-api", "first-party client", "set first_party"),
+    "a setting with a dot": (
+        serving('2s/^/"lifetimes.refresh_token": 60,/'),
+        "lifetimes.refresh_token must be nested",
+        '"lifetimes": {"refresh_token": ...}',
+    ),
+    "no settings file": (
+        f"{ELSEWHERE}; latchkey serve --listen 127.0.0.1:{free_port()} >out 2>&1 & "
+        "until grep -q 'Open this link' out || ! kill -0 $!; do sleep 0.1; done; kill $!; cat out",
+        "There is no latchkey.json in this folder",
+        "the defaults are in use",
+    ),
+    "a phone that was invited for no app": (
+        'export LATCHKEY_HOME=~/eve; latchkey user add eve; latchkey app enrol "$(latchkey user invite eve)" '
+        "&& latchkey app signin --scope payments",
+        "the client latchkey-cli may not have the scope payments",
+        "use another client",
+    ),
+    "a user who exists, in a file": (
+        "printf 'username\\nada\\n' >~/users.csv; latchkey user import ~/users.csv",
+        "has a user with this username already",
+        "import with --update",
+    ),
+    "a misspelt event": ("latchkey audit --event device.revoke", "No event is called device.revoke", "events.md"),
     "the bank for the issuer": (
         "latchkey user list --issuer http://localhost:8471",
         "not as Latchkey does",

@@ -1,5 +1,6 @@
 import LatchkeyCoding
 import LatchkeyServer
+import LatchkeyStore
 import LatchkeySupport
 
 enum AuditCommand {
@@ -22,6 +23,10 @@ enum AuditCommand {
         let admin = try AdminClient(invocation)
         var query: Form = ["client_id": invocation.value("client")]
         for name in ["event", "actor", "since", "until"] { query[name] = invocation.value(name) }
+        // An empty list would pass for "it never happened". It is no error, since the server may be of another version.
+        if let event = query["event"], AuditEvent(rawValue: event) == nil {
+            Terminal.note("No event is called \(event.printable(limit: 60)); docs/reference/events.md lists them.")
+        }
         if let name = invocation.value("user") {
             // A deleted user has a trail still, under their ID.
             let isID = name.utf8.count == 32 && (try? [UInt8](hex: name)) != nil

@@ -39,8 +39,8 @@ final class LogWriter: Sendable {
         }
     }
 
-    /// Gives the last lines a second to leave.
-    func finish() {
+    /// Gives the lines that wait a second to leave.
+    func flush() {
         let done = DispatchSemaphore(value: 0)
         queue.async { done.signal() }
         _ = done.wait(timeout: .now() + 1)

@@ -39,7 +39,7 @@ enum ServeCommand {
         let secrets = try ServerSecrets(settings: settings, environment: invocation.environment)
         try await settings.requireDurability(of: database)
         let writer = LogWriter()
-        defer { writer.finish() }
+        defer { writer.flush() }
         let log = Log(write: writer.write)
         var outgoing = SystemTransport.Settings()
         outgoing.extraRootsFile = invocation.environment["LATCHKEY_CA_FILE"]
@@ -71,7 +71,11 @@ enum ServeCommand {
         log.info(
             "ready",
             ["issuer": settings.site.issuer, "host": settings.site.listenHost, "port": Int(settings.site.listenPort)])
-        if let invitation { welcome(with: invitation, issuer: settings.site.issuer) }
+        if let invitation {
+            // So that the log's lines do not fall into the middle of it.
+            writer.flush()
+            welcome(with: invitation, settings: settings)
+        }
 
         let maintenance = Task { await server.maintain() }
         let reloading = Task {
@@ -154,9 +158,12 @@ enum ServeCommand {
         }
     }
 
-    private static func welcome(with link: String, issuer: String) {
+    private static func welcome(with link: String, settings: Settings) {
+        if !settings.hasFile {
+            Terminal.note("\nThere is no latchkey.json in this folder, so the defaults are in use.")
+        }
         Terminal.result("\nOpen this link to create a passkey for the user \"admin\":\n\n\(link)\n")
         Terminal.showQRCode(of: link, on: .standardOutput)
-        Terminal.result("\nThe console is at \(issuer)/admin\nThen, in another terminal: latchkey login\n")
+        Terminal.result("\nThe console is at \(settings.site.issuer)/admin\n")
     }
 }

@@ -59,7 +59,8 @@ package struct ImportEntry: Sendable {
 
     private func clashOfUser(in job: UserImport, _ transaction: Transaction) throws -> MalformedInput {
         guard let externalID = user.externalID, try transaction.user(usernameKey: user.usernameKey) == nil else {
-            return MalformedInput("the server has a user with this username already")
+            return MalformedInput(
+                "the server has a user with this username already; remove the line, or import with --update")
         }
         let other = try transaction.stagedLine(externalID: externalID, of: job)
         return MalformedInput(

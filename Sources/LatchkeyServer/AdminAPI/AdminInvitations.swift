@@ -17,9 +17,13 @@ struct AdminInvitations: Sendable {
         let body = try request.json()
         try body.refuseMembers(otherThan: ["client_id", "qr", "with_code", "send", "expires_in"])
         let client = try body.optional("client_id", .string).map { id in
-            guard let client = clients[id], client.isFirstParty else {
+            guard let client = clients[id] else {
                 throw MalformedInput(
-                    "client_id must name a first-party client; check its spelling, and first_party in its settings")
+                    "the server has no client \(id.excerpt); check its spelling, and that the server has read your settings"
+                )
+            }
+            guard client.isFirstParty else {
+                throw MalformedInput("client_id must name a first-party client; set first_party in its settings")
             }
             return client
         }

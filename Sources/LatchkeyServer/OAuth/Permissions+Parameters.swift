@@ -10,7 +10,10 @@ extension Permissions {
     init(requestedIn form: Form, by client: Client, among clients: ClientRegistry, issuer: String) throws {
         let scopes = try Self.scopes(in: form).filter(clients.knows(scope:))
         if let refused = scopes.first(where: { !clients.offers(scope: $0, to: client) }) {
-            throw Refusal(400, .invalidScope, "this client may not have the scope \(refused)")
+            throw Refusal(
+                400, .invalidScope,
+                "the client \(client.id) may not have the scope \(refused); add it to its scopes, or use another client"
+            )
         }
         self.init(
             scopes: scopes, resources: try Self.resources(form.all("resource"), among: client.resources + [issuer]))

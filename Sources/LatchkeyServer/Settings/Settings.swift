@@ -27,6 +27,7 @@ package struct Settings: Sendable {
     let abandonedIdentifiers: [String]
     var clients: ClientRegistry
     private(set) var source = SettingsSource()
+    package var hasFile: Bool { source.file != nil }
 
     /// `variables` are the environment, with the flags laid over it.
     package init(file: String?, variables: [String: String], readsClients: Bool = true) throws {

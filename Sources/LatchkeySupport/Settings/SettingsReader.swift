@@ -105,6 +105,10 @@ package final class SettingsReader {
         guard let unknown = object.members.first(where: { !known.containsSameBytes(as: $0.name) })?.name else {
             return value
         }
+        // The manual names a nested setting as a.b.
+        if case (let outer, let inner?) = unknown.cut(atByte: "."), known.containsSameBytes(as: outer) {
+            throw error(unknown, "must be nested; write it as \"\(outer)\": {\"\(inner)\": ...}")
+        }
         let near = known.first { Self.isNear(unknown, $0) }
         throw error(
             unknown,
