@@ -102,5 +102,5 @@ def measure(stage: Stage, report: Report) -> None:
     report.at_most("Audit trail that a sign-in keeps, with its indexes (bytes)", sign_in, 220, f"of {sign_ins:,}")
     report.at_most("Audit trail that a routine refresh keeps (bytes)", routine, 0, f"of {refreshes:,}")
     trail = AUDIT_DAYS * (SIGN_INS_A_DAY * sign_in + REFRESHES_A_DAY * routine)
-    parts = f"a user: {trail:,.0f} bytes of trail, and {user:,.0f} more with {grants} grant a device"
+    parts = f"a user: {trail:,.0f} bytes of trail, and {user:,.0f} more; grants a device: {grants}"
     report.at_most(f"Disk for {USERS:,} users on SQLite (GB)", USERS * (trail + user) / 1e9, 100, parts)
