@@ -57,6 +57,8 @@ public final class InMemoryClient {
     var devices = DeviceRecords()
     let changes = Changes()
     var provider: Provider?
+    /// The account holds its provider, which therefore must not hold this.
+    var accountTask: Task<Account, any Error>?
 
     /// A release build that calls it gets a warning, since this client lets anybody in.
     #if !DEBUG

@@ -20,7 +20,6 @@ final class Provider: HTTPTransport, Browser {
     /// An `Account` may outlive its client, and is then signed out.
     weak var owner: InMemoryClient?
     private let key: PrivateKey
-    private var signIn: Task<Account, any Error>?
     /// Both tokens of a sign-in are its number, and only the present one is good.
     private var serial = 0
 
@@ -31,13 +30,14 @@ final class Provider: HTTPTransport, Browser {
 
     /// The same one until `endSignIn`.
     func account() async throws -> Account {
-        let running = signIn ?? Task { try await makeClient().signIn(scopes: Self.scopes, using: .browser(self)) }
-        signIn = running
+        let running =
+            owner?.accountTask ?? Task { try await makeClient().signIn(scopes: Self.scopes, using: .browser(self)) }
+        owner?.accountTask = running
         return try await running.value
     }
 
     func endSignIn() {
-        signIn = nil
+        owner?.accountTask = nil
         serial += 1
     }
 
