@@ -84,7 +84,13 @@ def test_each_command_in_a_shell_block_exists_with_its_options(binary):
     [
         "reference/settings",
         "reference/operations",
-        *(f"guides/{name}" for name in "ios android command-line api from-passwords production web-app".split()),
+        "guides/ios",
+        "guides/android",
+        "guides/command-line",
+        "guides/api",
+        "guides/from-passwords",
+        "guides/production",
+        "guides/web-app",
     ],
 )
 def test_the_settings_that_a_guide_shows_are_accepted(binary, page, tmp_path):
