@@ -26,7 +26,7 @@ let standIns: [Target] = frameworks.filter { !absent.contains($0.key) }.map {
 let privacy = ["PrivacyInfo.xcprivacy"]
 /// Swift Testing would look for its own additions to the real UIKit.
 let noOverlays = [SwiftSetting.unsafeFlags(["-Xfrontend", "-disable-cross-import-overlays"])]
-let openSSLFiles = ["", "+Ciphers", "+Key"].map { "Backend/OpenSSL\($0).swift" }
+let openSSLFiles = ["", "+Ciphers", "+Contexts", "+Key"].map { "Backend/OpenSSL\($0).swift" }
 let appleFiles = ["", "+Ciphers", "+Key", "+KeyEncoding"].map { "Backend/Apple\($0).swift" }
 
 let package = Package(
