@@ -94,7 +94,7 @@ class Reader:
                 (self.folder / re.findall(r"Save .*? as `(.+?)`", prose)[-1]).write_text(block)
             elif block == "latchkey serve\n":
                 terminal.start(block)
-                wait_until(lambda: "another terminal" in self.first.output or self.first.status.read_text(), block)
+                wait_until(lambda: "The console is" in self.first.output or self.first.status.read_text(), block)
                 assert re.fullmatch(as_pattern(shown), terminal.output), terminal.output
                 terminal = self.second
             else:
@@ -165,7 +165,7 @@ MISTAKES = {
     ),
     "a user twice": ("latchkey user add ada", "another user has this username", "Choose another name"),
     "a misspelt user": ("latchkey user invite adda", "there is no user adda", "'latchkey user list'"),
-    "a misspelt client": ("latchkey user invite ada --client bank", "has no client bank", "check its spelling"),
+    "a misspelt client": ("latchkey user invite ada --client bank", "the server has no client", "its spelling"),
     "the API for the app": ("latchkey user invite ada --client bank-api", "first-party client", "set first_party"),
     "a setting with a dot": (
         serving('2s/^/"lifetimes.refresh_token": 60,/'),

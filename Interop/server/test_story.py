@@ -64,7 +64,7 @@ def test_first_start_to_whoami_and_through_a_restart(server, browser):
 
 def test_the_terminals_qr_code_holds_the_link(server, tmp_path):
     link = first_link(server)
-    wait_until(lambda: "latchkey login" in server.output, "the whole welcome")
+    wait_until(lambda: "The console is at" in server.output, "the whole welcome")
     lines = re.findall(r"\x1b\[30;107m(.*?)\x1b\[0m", server.output)
     rows = [[cell in dark for cell in line] for line in lines for dark in ("█▀", "█▄")]
     pixels = bytes(0 if dark else 255 for row in rows for _ in range(4) for dark in row for _ in range(4))
