@@ -60,7 +60,8 @@ import Testing
                 ["key", "lost", "on a phone"].map { try transaction.endedAt(.credential, id: $0) }
             )
         }
-        #expect(hasLost == [false, true, false])
+        // The audit trail knows nothing of what was on Ada's revoked phone.
+        #expect(hasLost == [true, true, false])
         #expect(times == [nil, 22, 23])
     }
 

@@ -17,7 +17,8 @@ package enum Ending: String, Sendable, EnumColumn {
 
     // Only a restore records the rest, since it may drop the rows that show them. A device's own have no user.
     case dismissal, device
-    /// A restore has dropped all of this user's credentials, which are newer than its backup. They have not ended.
+    /// The user has had credentials that cannot be named: a restore dropped them as newer than its backup, so they
+    /// have not ended, or they went with a device under 1.0.0.
     case enrolment
     case deviceLink = "device_link"
     case credentialSuspension = "credential_suspension"

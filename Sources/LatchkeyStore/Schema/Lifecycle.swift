@@ -3,7 +3,7 @@ import LatchkeyCoding
 extension Migrations {
     /// Suspensions, what made each thing, and what has ended.
     static func lifecycle(_ dialect: Dialect) -> [SQL] {
-        lifecycleTables(dialect) + sheetsOfCodes + invitationMakers(dialect) + [lostCredentials(dialect)]
+        lifecycleTables(dialect) + sheetsOfCodes + invitationMakers(dialect) + [lostCredentials(dialect), lostDevices]
     }
 
     private static func lifecycleTables(_ dialect: Dialect) -> [SQL] {
@@ -64,6 +64,12 @@ extension Migrations {
         GROUP BY user_id, credential_id
         """
     }
+
+    /// The record of a credential's being added may have expired, but the revocation of its device stays.
+    private static let lostDevices: SQL = """
+        INSERT INTO endings (user_id, kind, id, ended_at)
+        SELECT user_id, 'enrolment', user_id, MAX(revoked_at) FROM device_users WHERE revoked_at IS NOT NULL GROUP BY user_id
+        """
 
     /// Each user's codes become a sheet, which is named for the user. The audit trail may still know when it was made.
     private static let sheetsOfCodes: [SQL] = [
