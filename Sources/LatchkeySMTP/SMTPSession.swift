@@ -11,9 +11,6 @@ import LatchkeySupport
             let description: String
         }
 
-        /// For a mail, and as long again for the QUIT that follows a refusal. Together they stay within a lease.
-        private static let timeoutSeconds = 25
-
         private let handle: UnsafeMutableRawPointer
         private let server: MailServer
         private let rootsFile: UnsafeMutablePointer<CChar>?
@@ -36,8 +33,15 @@ import LatchkeySupport
             free(rootsFile)
         }
 
+        /// For a mail, and as long again for the QUIT that follows a refusal. With what is spent they stay within a lease.
+        static func timeoutSeconds(afterSpending spent: Duration) -> Int {
+            max(1, 25 - Int(spent.components.seconds) / 2)
+        }
+
         func send(_ message: MailMessage) throws -> DeliveryResult {
+            let start = ContinuousClock.now
             if !message.recipient.text.isASCII, let refusal = try refusalOfUTF8() { return refusal }
+            try limitTime(afterSpending: start.duration(to: .now))
             guard let recipients = curl_slist_append(nil, "<\(message.recipient.text)>") else {
                 throw Failure(description: "libcurl is out of memory")
             }
@@ -88,8 +92,7 @@ import LatchkeySupport
             let scheme = server.security == .implicitTLS ? "smtps" : "smtp"
             try set(CURLOPT_URL, "\(scheme)://\(server.host):\(server.port)/\(server.ownName)")
             try set(CURLOPT_NOSIGNAL, 1)
-            try set(CURLOPT_TIMEOUT, Self.timeoutSeconds)
-            try set(CURLOPT_SERVER_RESPONSE_TIMEOUT, Self.timeoutSeconds)
+            try limitTime(afterSpending: .zero)
             // A proxy in the environment is for the web, and could carry a mail for this machine off it.
             try set(CURLOPT_PROXY, "")
             try set(CURLOPT_SSLVERSION, Int(CURL_SSLVERSION_TLSv1_2))
@@ -105,6 +108,12 @@ import LatchkeySupport
             guard let account = server.account else { return }
             try set(CURLOPT_USERNAME, account.username)
             try set(CURLOPT_PASSWORD, account.password)
+        }
+
+        private func limitTime(afterSpending spent: Duration) throws {
+            let seconds = Self.timeoutSeconds(afterSpending: spent)
+            try set(CURLOPT_TIMEOUT, seconds)
+            try set(CURLOPT_SERVER_RESPONSE_TIMEOUT, seconds)
         }
 
         private func setCallbacks() throws {
