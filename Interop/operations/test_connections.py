@@ -135,10 +135,15 @@ def test_large_bodies_share_a_budget_that_sign_ins_do_not_need(node):
     server = node().start()
     person, large = Person(server, via(server)).enrol(), Call("/token", "a" * 200_000)
     with ExitStack() as stack:
-        for _ in range(160):
-            client = stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
-            client.sendall(b"POST /token HTTP/1.1\r\nHost: a\r\nContent-Length: 260000\r\n\r\n" + bytes(259_000))
-        wait_until(lambda: large.to(server).status == 503, "the budget to run out")
+
+        def is_refused_after(uploads):
+            for _ in range(uploads):
+                client = stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+                client.sendall(b"POST /token HTTP/1.1\r\nHost: a\r\nContent-Length: 260000\r\n\r\n" + bytes(259_000))
+            return large.to(server).status == 503
+
+        # A try can take the room of an upload that is still being read, so more follow it.
+        assert any(map(is_refused_after, [160] + [4] * 20))
         person.sign_in()
     wait_until(lambda: large.to(server).status == 400, "the budget to come back")
 
