@@ -7,7 +7,8 @@ extension Settings {
 
     /// Opens the database for a server, and makes it at the first start. The caller closes it.
     package func openDatabaseToServe() async throws -> any Database {
-        if try await isFirstStart(), databaseURL == nil {
+        if let database = try await openUsedDatabase() { return database }
+        if databaseURL == nil {
             try SystemFile.makeFolder(data.path)
             try SQLiteFile(path: data.databasePath).create()
         }
@@ -16,13 +17,23 @@ extension Settings {
 
     /// Whether nothing has been served from the data folder yet. Throws if something has, and the database is empty.
     func isFirstStart() async throws -> Bool {
+        let database = try await openUsedDatabase()
+        await database?.close()
+        return database == nil
+    }
+
+    /// Nil before the first start.
+    private func openUsedDatabase() async throws -> (any Database)? {
         if databaseURL == nil { try data.requireUnambiguous() }
-        guard data.hasBeenUsed else { return true }
-        let version = try await openDatabase().closing { database in
-            try await database.read { try $0.schemaVersion() }
+        guard data.hasBeenUsed else { return nil }
+        let database = try openDatabase()
+        do {
+            guard try await database.read({ try $0.schemaVersion() }) > 0 else { throw lostDatabase }
+            return database
+        } catch {
+            await database.close()
+            throw error
         }
-        guard version > 0 else { throw lostDatabase }
-        return false
     }
 
     /// Opens a database that is there already, and leaves its schema as it is. The caller closes it.
