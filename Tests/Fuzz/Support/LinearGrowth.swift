@@ -20,6 +20,9 @@ struct LinearGrowth {
     private static let sizes = (small: 4 << 10, medium: 32 << 10, large: 256 << 10)
     private static let suspect = 12.0
     private static let steep = 24.0
+    /// A length in the input may pass over most of the medium one cheaply. From twice that size, linear growth is then
+    /// under 7, while growth that is steep for being quadratic is over 9.
+    private static let stillSteep = 8.0
     private static let resources = [
         Resource(name: "time", amount: \.processorSeconds, floor: 0.002),
         Resource(name: "memory held", amount: \.peakBytes, floor: 100_000),
@@ -52,8 +55,15 @@ struct LinearGrowth {
         let large = stretch.adding(Self.sizes.large)
         // Only the larger input could be blamed for noise, so it alone gets further tries.
         let base = try await measure(medium).cost.least(mediumCost)
+        let doubled = stretch.adding(2 * Self.sizes.medium)
+        let laterBase = try await measure(doubled).cost.least(measure(doubled).cost)
         try await holdInOneOfThreeRuns(of: large, first: measure(large).cost) { cost in
-            suspects.first { cost[keyPath: $0.amount] > Self.steep * base[keyPath: $0.amount] }.map {
+            let blamed = suspects.first {
+                let allowed = max(
+                    Self.steep * base[keyPath: $0.amount], Self.stillSteep * laterBase[keyPath: $0.amount])
+                return cost[keyPath: $0.amount] > allowed
+            }
+            return blamed.map {
                 "\($0.name) grows no faster than the input, from \(base) for \(medium.count) bytes to \(cost) for "
                     + "\(large.count); the smallest is \(stretch.adding(32).base64) in base64"
             }

@@ -24,6 +24,10 @@ import Testing
         #expect(await blamed { Cost(processorSeconds: $0 * 1e-5, peakBytes: $0 * 100, allocatedBytes: $0 * 1e4) } == 0)
     }
 
+    @Test func aLinearReaderThatPassesOverTheStartIsNotBlamed() async {
+        #expect(await blamed { Cost(allocatedBytes: max(0, $0 - 2200) * 1000) } == 0)
+    }
+
     @Test(arguments: [2, 3]) func aDearInputIsBlamedOnlyIfItIsDearEachTime(dearRuns: Int) async {
         var runs = 0
         let growth = LinearGrowth { _ in
