@@ -8,7 +8,7 @@ import LatchkeyCoding
 
 /// One mail to one recipient, as RFC 5322 and MIME write it. Whatever its texts hold, they add no header.
 package struct MailMessage: Sendable {
-    package indirect enum Part: Sendable {
+    package enum Part: Sendable {
         /// `subtype` is `plain` or `html`.
         case text(String, subtype: String)
         /// The HTML beside it refers to it as `cid:` and its ID.
