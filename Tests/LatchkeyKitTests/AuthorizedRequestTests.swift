@@ -19,7 +19,7 @@ struct AuthorizedRequestTests {
         for _ in 0..<2 { #expect(try await account.send(fake.orders).status == 200) }
         let proofs = try fake.requests("/orders").compactMap { try $0.proof() }
         let expected = JSON.Object([
-            "htm": "GET", "htu": "https://api.example/orders", "iat": fake.clock.now.unixSeconds, "nonce": "first",
+            "htm": "GET", "htu": "https://api.example/orders", "iat": fake.clock.now.unixSeconds - 2, "nonce": "first",
             "ath": "access-1".bytes.sha256.base64URL, "jkt": fake.authorization["dpop_jkt"],
         ])
         #expect(proofs.last?.tampered(try object(#"{"jti":null}"#)) == expected)

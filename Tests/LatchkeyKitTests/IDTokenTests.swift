@@ -70,7 +70,8 @@ struct IDTokenTests {
         let restarted = try fake.client(store: store) { $0.clock = clock }
         _ = try await restarted.currentAccount()?.send(fake.orders)
         let times = try (fake.requests("/token") + fake.requests("/orders")).map { try $0.proof()?["iat"]?.integer }
-        #expect(times == Array(repeating: fake.clock.now.unixSeconds, count: 4))
+        // A little in the past, for a provider that allows nothing in its future.
+        #expect(times == Array(repeating: fake.clock.now.unixSeconds - 2, count: 4))
     }
 
     private func expectRefusal() async throws {

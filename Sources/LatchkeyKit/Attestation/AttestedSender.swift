@@ -61,7 +61,7 @@ final class AttestedSender: Sendable {
             headers["OAuth-Client-Attestation-PoP"] = try await key.jwt(
                 header: JSON.Object(["typ": "oauth-client-attestation-pop+jwt"]),
                 claims: JSON.Object([
-                    "aud": issuer, "jti": Random.token(byteCount: 16), "iat": time.now,
+                    "aud": issuer, "jti": Random.token(byteCount: 16), "iat": time.ofProof,
                     "challenge": challenge.withLock { $0 },
                 ]))
         }

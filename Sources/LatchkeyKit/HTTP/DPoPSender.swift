@@ -55,7 +55,7 @@ final class DPoPSender: Sendable {
             header: JSON.Object(["typ": "dpop+jwt", "jwk": key.publicKey.jwk]),
             claims: JSON.Object([
                 "jti": Random.token(byteCount: 16), "htm": method, "htu": origin + (uri.path.isEmpty ? "/" : uri.path),
-                "iat": time.now, "nonce": nonce, "ath": accessToken?.bytes.sha256.base64URL,
+                "iat": time.ofProof, "nonce": nonce, "ath": accessToken?.bytes.sha256.base64URL,
             ]))
     }
 

@@ -21,6 +21,8 @@ final class ProviderTime: Sendable {
     /// How many seconds the provider is ahead of the device.
     var offset: Int64 { learned.withLock { $0 } ?? 0 }
     var now: Int64 { clock.now.unixSeconds + offset }
+    /// For a proof's `iat`. Rounding can put `now` ahead of the provider, and some refuse any time in their future.
+    var ofProof: Int64 { now - 2 }
 
     /// Takes what an earlier run of the app learned, unless this one knows better.
     func assume(offset: Int64) {

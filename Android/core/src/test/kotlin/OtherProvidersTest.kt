@@ -8,6 +8,8 @@ import kotlinx.coroutines.cancelAndJoin
 import kotlinx.coroutines.launch
 import java.io.IOException
 import java.time.Clock
+import java.time.Instant
+import java.time.ZoneOffset
 import kotlin.test.Test
 import kotlin.test.assertEquals
 import kotlin.test.assertFailsWith
@@ -26,6 +28,15 @@ class OtherProvidersTest {
     private suspend fun expiredAccount(store: StateStore = MemoryStateStore()): Account {
         provider.signIn(provider.client(store))
         return assertNotNull(provider.client(store, clock = later).currentAccount())
+    }
+
+    @Test
+    fun `a proof is dated a little in the past, for a provider that allows no leeway`() = test {
+        val clock = Clock.fixed(Instant.now(), ZoneOffset.UTC)
+        provider.metadata = json("dpop_signing_alg_values_supported" to listOf("ES256"))
+        provider.signIn(provider.client(clock = clock))
+        val proof = provider.requests.last { it.path == "/token" }.headers.getValue("DPoP")
+        assertEquals(clock.instant().epochSecond - 2, Jwt(proof).claims.long("iat"))
     }
 
     @Test

@@ -21,6 +21,9 @@ internal class Http(private val transport: HttpTransport, private val clock: Clo
     val localTime: Long get() = clock.instant().epochSecond
     val providerTime: Long get() = localTime + offset
 
+    /** For a proof's `iat`. Rounding can put us ahead of the provider, and some refuse any time in their future. */
+    val proofTime: Long get() = providerTime - 2
+
     /** Takes what an earlier run of the app learned, unless this one knows better. */
     fun assumeOffset(offset: Long) {
         learnedOffset = learnedOffset ?: offset

@@ -12,7 +12,7 @@ internal class DpopProofs(private val keys: Keys, private val http: Http) {
             "jti" to randomToken(),
             "htm" to method,
             "htu" to target.origin + target.path,
-            "iat" to http.providerTime,
+            "iat" to http.proofTime,
             "nonce" to nonces[target.origin],
             "ath" to accessToken?.sha256()?.base64Url(),
         )

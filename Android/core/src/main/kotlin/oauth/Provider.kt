@@ -112,7 +112,7 @@ internal class Provider(val configuration: LatchkeyConfiguration, val store: Sta
         val claims = json(
             "aud" to issuer,
             "jti" to randomToken(),
-            "iat" to http.providerTime,
+            "iat" to http.proofTime,
             "challenge" to attestationChallenge,
         )
         val proof = keys.jwt(binding.key, json("typ" to "oauth-client-attestation-pop+jwt"), claims)
