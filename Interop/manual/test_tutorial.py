@@ -165,7 +165,11 @@ MISTAKES = {
     ),
     "a user twice": ("latchkey user add ada", "another user has this username", "Choose another name"),
     "a misspelt user": ("latchkey user invite adda", "there is no user adda", "'latchkey user list'"),
-    "a misspelt client": ("latchkey user invite ada --client bank", "the server has no client", "its spelling"),
+    "a misspelt client": (
+        "latchkey user invite ada --client bank",
+        "the server has no client bank",
+        "check its spelling",
+    ),
     "the API for the app": ("latchkey user invite ada --client bank-api", "first-party client", "set first_party"),
     "a setting with a dot": (
         serving('2s/^/"lifetimes.refresh_token": 60,/'),
